@@ -1,0 +1,1 @@
+"""Personalised, explained scholarly search and recommendations on Elasticsearch and OpenSearch."""

@@ -1,0 +1,3 @@
+from esrec.cli.main import main
+
+main(prog_name="esrec")

@@ -1,0 +1,1 @@
+"""Export files to articles, events and ranks, and back."""

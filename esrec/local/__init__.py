@@ -1,0 +1,1 @@
+"""Installs and runs an OpenSearch for those who have no cluster."""

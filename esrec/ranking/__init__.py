@@ -1,0 +1,1 @@
+"""Pure NumPy: no network, files or clock."""

@@ -1,0 +1,1 @@
+"""The bodies from which esrec creates its indices."""
