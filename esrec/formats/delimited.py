@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from esrec.formats.source import MAX_RECORD
 
 # A cell that a program kept from becoming a formula or a number: '=1+1 and ="007"
-_GUARDED = re.compile(r"""'('*\s*[=+\-@].*)|="([^"]*)\"""", re.DOTALL)
+_GUARDED = re.compile(r"""'('*\s*[=+\-@＝＋－＠].*)|="([^"]*)\"""", re.DOTALL)
 
 
 class Cells(NamedTuple):

@@ -1,6 +1,7 @@
 """How the value of each field is read, and the fields that are worked out from other sources."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import date
 from typing import Any, TypeAlias
@@ -58,7 +59,7 @@ def _abstract(value: Any, notation: Notation) -> str:
 
 def _doi(value: Any, notation: Notation) -> str | None:
     text = value if type(value) is str else text_of(value)
-    doi = normal_doi(text) or doi_in(text)
+    doi = normal_doi(text) or doi_in(unicodedata.normalize("NFKC", text))
     if doi and doi.isprintable() and len(doi.encode()) <= 512:
         return doi
     if text.strip():

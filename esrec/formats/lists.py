@@ -76,7 +76,7 @@ def read_keywords(value: Any, notation: Notation) -> list[str]:
     if _is_tidy(value):
         return list(value)
     keywords = _items(_texts(value))
-    if len(keywords) == 1 and isinstance(value, str) and notation.commas_separate:
+    if len(keywords) == 1 and isinstance(value, str) and notation.commas_separate and not value.endswith(";"):
         keywords = _items(_COMMA.split(keywords[0]))
     return list(dict.fromkeys(keywords))
 
@@ -103,8 +103,10 @@ def read_authors(value: Any, notation: Notation) -> list[str]:
     if _is_tidy(value) and (len(value) < 2 or len(set(value)) * 2 > len(value)):
         return list(value)
     names = [_AUTHOR_NOTE.sub("", item).strip(" ,") for item in _items(_texts(value))]
-    if len(names) == 1 and isinstance(value, str):
-        names = [name for part in _AND.split(names[0]) for name in _split_at_commas(part, notation)]
+    if len(names) == 1 and isinstance(value, str) and not (value.endswith(";") and value.isascii()):
+        parts = _AND.split(names[0])
+        parts = parts if all(" " in part for part in parts) else names  # "Food and Drug Administration"
+        names = [name for part in parts for name in _split_at_commas(part, notation)]
     names = [name for name in names if name and name not in _NOBODY]
     distinct = list(dict.fromkeys(names))
     # IEEE's RIS lists everyone twice, but two of a paper's authors may well be "Wang, Y."

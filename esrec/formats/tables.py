@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from esrec.formats.delimited import Cells, split_lines
@@ -43,31 +43,38 @@ def open_table(source: Source, options: ReadOptions, known: Collection[str]) -> 
     return Table("TSV" if delimiter == "\t" else "CSV", "line", cells)
 
 
-def named_rows(source: Source, table: Table, known: Collection[str]) -> Rows:
-    """Each row under the header, which is the early row with the most known names, else the first wide one."""
+def named_rows(source: Source, table: Table, known: Collection[str], header: list[str] | None = None) -> Rows:
+    """Each row's cells under their names. `header` is for a table that has none."""
     rows = iter(table.cells)
-    start = _start(rows)
-    if not start:
-        return
+    first_cell, score = None, 0
+    if header is None:
+        if not (start := _start(rows)):
+            return
+        index, score = _header_among(start, known)
+        first_cell, header = start[index].values[0], _names(start[index].values)
+        rows = chain(start[index + 1 :], rows)
+    for number, values, repaired in rows:
+        if is_empty(values):
+            continue
+        if values[0] == first_cell and _score(values, known) >= max(1, min(2, score)):
+            header = _names(values)  # joined files, or CNKI's header for each kind of publication
+            continue
+        place = f"{table.unit} {number}"
+        if len(values) != len(header):
+            if not is_empty(values[len(header) :]) or (repaired and len(values) < len(header)):
+                cause = "a quote mark is not closed" if repaired else "put quote marks around text with a separator"
+                yield Problem(source.name, place, f"{len(values)} cells under {len(header)} columns: {cause}")
+                continue
+            values += [None] * (len(header) - len(values))
+        yield place, dict(zip(header, values, strict=False))
+
+
+def _header_among(start: list[Cells], known: Collection[str]) -> tuple[int, int]:
+    """The index and score of the first row with the most known names; if none has any, of the first full one."""
     scores = [_score(row.values, known) for row in start]
     merits = scores if any(scores) else [sum(value != "" for value in row.values) for row in start]
     index = merits.index(max(merits))
-    first_cell, header = start[index].values[0], _names(start[index].values)
-    for part in (start[index + 1 :], rows):
-        for number, values, repaired in part:
-            if _is_empty(values):
-                continue
-            if values[0] == first_cell and _score(values, known) >= max(1, min(2, scores[index])):
-                header = _names(values)  # joined files, or CNKI's header for each kind of publication
-                continue
-            place = f"{table.unit} {number}"
-            if len(values) != len(header):
-                if not _is_empty(values[len(header) :]) or (repaired and len(values) < len(header)):
-                    cause = "a quote mark is not closed" if repaired else "put quote marks around text with a separator"
-                    yield Problem(source.name, place, f"{len(values)} cells under {len(header)} columns: {cause}")
-                    continue
-                values += [None] * (len(header) - len(values))
-            yield place, dict(zip(header, values, strict=False))
+    return index, scores[index]
 
 
 def _best_sheet(source: Source, options: ReadOptions, known: Collection[str]) -> Table:
@@ -95,10 +102,10 @@ def _best_sheet(source: Source, options: ReadOptions, known: Collection[str]) ->
 
 
 def _start(rows: Iterator[Cells]) -> list[Cells]:
-    return list(islice((row for row in rows if not _is_empty(row.values)), _HEADER_WITHIN))
+    return list(islice((row for row in rows if not is_empty(row.values)), _HEADER_WITHIN))
 
 
-def _is_empty(values: list[Any]) -> bool:
+def is_empty(values: list[Any]) -> bool:
     for value in values:  # noqa: SIM110 (a generator here costs a tenth of the time of reading events)
         if not isinstance(value, str) or value.strip():
             return False

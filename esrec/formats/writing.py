@@ -1,0 +1,139 @@
+"""Articles as BibTeX, RIS or CSV, for reference managers and spreadsheets."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from esrec.errors import InvalidRequest
+from esrec.formats.text import one_line
+from esrec.identity import fold, surname
+from esrec.model import ARTICLE_KEYS, Article
+
+# For each type: BibTeX's entry, its field for the venue, and RIS's type.
+_TYPES = {
+    "article": ("article", "journal", "JOUR"),
+    "review": ("article", "journal", "JOUR"),
+    "editorial": ("article", "journal", "JOUR"),
+    "letter": ("article", "journal", "JOUR"),
+    "magazine": ("article", "journal", "MGZN"),
+    "news": ("article", "journal", "NEWS"),
+    "conference": ("inproceedings", "booktitle", "CONF"),
+    "chapter": ("incollection", "booktitle", "CHAP"),
+    "book": ("book", "booktitle", "BOOK"),
+    "thesis": ("phdthesis", "journal", "THES"),
+    "report": ("techreport", "journal", "RPRT"),
+    "preprint": ("unpublished", "journal", "UNPB"),
+    "dataset": ("dataset", "journal", "DATA"),
+    "software": ("software", "journal", "COMP"),
+    "patent": ("patent", "journal", "PAT"),
+    "standard": ("standard", "journal", "STAND"),
+    "webpage": ("online", "journal", "ELEC"),
+}
+_LATEX_ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "%&$#_"}
+    | {
+        "\\": r"\textbackslash{}",
+        "{": r"\textbraceleft{}",  # BibTeX counts "\{" as a brace
+        "}": r"\textbraceright{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+    }
+)
+_LIGATURE = re.compile(r"([-`'])(?=\1)")
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+
+
+def write_articles(articles: Iterable[Article], format: Literal["bibtex", "ris", "csv"]) -> str:
+    if format == "bibtex":
+        keys: Counter[str] = Counter()
+        return "\n".join(_bibtex(article, keys) for article in articles)
+    if format == "ris":
+        return "\n".join(map(_ris, articles))
+    if format == "csv":
+        return _csv(list(articles))
+    raise InvalidRequest(f"Unknown format {format!r}: use bibtex, ris or csv.", "format")
+
+
+def _bibtex(article: Article, keys: Counter[str]) -> str:
+    entry, venue_field, _ = _type_of(article)
+    fields = {
+        "title": _latex(article.get("title")),
+        "author": " and ".join(map(_bibtex_name, article.get("authors", ()))),
+        venue_field: _latex(article.get("venue")),
+        **{key: _latex(article.get(key)) for key in ("year", "month", "abstract", "keywords", "affiliations")},
+        **{key: _latex(article.get(key)) for key in ("language", "issn")},
+        **{key: _verbatim(article.get(key)) for key in ("doi", "url")},
+        **{key: _latex(article.get(key)) for key in ("citations", "downloads")},
+    }
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@{entry}{{{_citation_key(article, keys)},\n{lines}}}\n"
+
+
+def _citation_key(article: Article, keys: Counter[str]) -> str:
+    first_author = surname(article["authors"][0]) if article.get("authors") else ""
+    first_word = next((word for word in fold(article.get("title", "")).split() if len(word) > 3), "")
+    key = re.sub("[^a-z0-9]", "", f"{first_author}{article.get('year', '')}{first_word}") or "article"
+    keys[key] += 1
+    return key if keys[key] == 1 else f"{key}-{keys[key]}"
+
+
+def _bibtex_name(name: str) -> str:
+    is_group = " and " in name.lower() or name.count(",") > 1
+    return f"{{{_latex(name)}}}" if is_group else _latex(name)
+
+
+def _latex(value: Any) -> str:
+    return _LIGATURE.sub(r"\1{}", _text(value).translate(_LATEX_ESCAPES))
+
+
+def _verbatim(value: Any) -> str:
+    return re.sub(r"[\\{}]", lambda sign: f"%{ord(sign[0]):02X}", _text(value))
+
+
+def _ris(article: Article) -> str:
+    year, month = article.get("year"), article.get("month")
+    notes = (("Cited by", "citations"), ("Downloads", "downloads"))
+    tags = {
+        "TY": _type_of(article)[2],
+        "TI": article.get("title"),
+        "AU": article.get("authors"),
+        "T2": article.get("venue"),
+        "PY": year,
+        "DA": f"{year}/{month:02}//" if year and month else None,
+        "AB": article.get("abstract"),
+        "KW": article.get("keywords"),
+        "AD": article.get("affiliations"),
+        "LA": article.get("language"),
+        "SN": article.get("issn"),
+        "DO": article.get("doi"),
+        "UR": article.get("url"),
+        "N1": [f"{label}: {article[key]}" for label, key in notes if key in article],
+    }
+    values = ((tag, item) for tag, value in tags.items() for item in (value if isinstance(value, list) else [value]))
+    return "".join(f"{tag}  - {_text(value)}\n" for tag, value in values if value) + "ER  - \n"
+
+
+def _csv(articles: list[Article]) -> str:
+    present = dict.fromkeys(key for article in articles for key in article)
+    header = [key for key in ARTICLE_KEYS if key in present or key == "title"]
+    header += [key for key in present if key not in ARTICLE_KEYS]
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    for row in (header, *([article.get(key) for key in header] for article in articles)):
+        writer.writerow(f"'{text}" if _FORMULA.match(text) else text for text in map(_text, row))
+    return output.getvalue()
+
+
+def _type_of(article: Article) -> tuple[str, str, str]:
+    return _TYPES.get(article.get("type", "article" if "venue" in article else ""), ("misc", "journal", "GEN"))
+
+
+def _text(value: Any) -> str:
+    """On one line, so that no value can start a tag, an entry or a row."""
+    if isinstance(value, list):
+        text = "; ".join(map(_text, value))
+        return f"{text};" if len(value) == 1 and "," in text else text  # or the comma would part two items
+    return "" if value is None else one_line(str(value))
