@@ -1,1 +1,36 @@
 """Personalised, explained scholarly search and recommendations on Elasticsearch and OpenSearch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from esrec.errors import EsrecError
+    from esrec.model import Event
+    from esrec.portal.wrapper import personalize
+    from esrec.ranking.compromise import vikor
+    from esrec.recommender import Recommender
+    from esrec.result import Hit, Result
+
+__all__ = ["EsrecError", "Event", "Hit", "Recommender", "Result", "personalize", "vikor"]
+
+# Imported on first use, so that `import esrec` loads nothing heavy.
+_MODULES = {
+    "EsrecError": "errors",
+    "Event": "model",
+    "Hit": "result",
+    "Recommender": "recommender",
+    "Result": "result",
+    "personalize": "portal.wrapper",
+    "vikor": "ranking.compromise",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'esrec' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"esrec.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,11 +1,13 @@
 """What goes into esrec: articles, events and tables of ranks."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 from esrec.errors import InvalidRequest
 
+T = TypeVar("T")
 Json: TypeAlias = dict[str, Any]
 
 # The keys below, and any extra field that was asked for. What is unknown is absent, never empty or None.
@@ -39,7 +41,14 @@ class Problem(NamedTuple):
     dropped: bool = True
 
     def __str__(self) -> str:
-        return f"{self.source}, {self.place}: {self.message}"
+        return f"{self.source}, {self.place}: {self.message}" if self.source else self.message
+
+
+class FileSummary(NamedTuple):
+    path: str
+    format: str
+    columns: dict[str, list[str]]  # field -> the columns that fed it
+    unused: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +72,12 @@ class Event:
             if self.rating not in (1, 2, 3):
                 raise InvalidRequest(f"A rating is 1 (poor), 2 or 3 (good), not {self.rating!r}.", "rating")
             object.__setattr__(self, "action", "rate")
+        if self.time is not None:
+            if not isinstance(self.time, datetime) or not 1900 <= self.time.year <= 2200:
+                raise InvalidRequest(f"The time must be a date from 1900 to 2200, not {self.time}.", "time")
+            object.__setattr__(
+                self, "time", self.time.astimezone(UTC) if self.time.tzinfo else self.time.replace(tzinfo=UTC)
+            )
         if self.seconds is not None and not 0 <= self.seconds < 1e9:
             raise InvalidRequest(f"Browsing time is a number of seconds from 0, not {self.seconds!r}.", "seconds")
 
@@ -76,8 +91,37 @@ class RankTable:
     by_acronym: dict[str, float] = field(default_factory=dict)
 
 
-def check_id(value: object, name: str) -> None:
+@dataclass
+class Report:
+    """What reading files came to. Every problem is counted, and the first thousand are kept."""
+
+    dropped: int = 0
+    remarks: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, problem: Problem) -> None:
+        self.dropped += problem.dropped
+        self.remarks += not problem.dropped
+        if (self.dropped if problem.dropped else self.remarks) <= 1000:
+            self.problems.append(problem)
+
+    def sift(self, items: Iterable[T | Problem]) -> Iterator[T]:
+        for item in items:
+            if isinstance(item, Problem):
+                self.note(item)
+            else:
+                yield item
+
+
+Progress: TypeAlias = Callable[[str, int, int], None]  # stage, done, total
+
+
+def ignore_progress(stage: str, done: int, total: int) -> None:
+    """The default `Progress`."""
+
+
+def check_id(value: object, name: str, field: str = "") -> None:
     if not isinstance(value, str) or not value.strip():
-        raise InvalidRequest(f"The {name} must be a text that is not empty.", name)
+        raise InvalidRequest(f"The {name} must be a text that is not empty.", field or name)
     if not value.isprintable() or len(value.encode()) > MAX_ID_BYTES:
-        raise InvalidRequest(f"The {name} must be printable text of at most {MAX_ID_BYTES} bytes.", name)
+        raise InvalidRequest(f"The {name} must be printable text of at most {MAX_ID_BYTES} bytes.", field or name)

@@ -1,0 +1,110 @@
+"""esrec index, remove and reindex."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from esrec.cataloguing import Cataloguer
+from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
+from esrec.cli.reading import read_options
+from esrec.config import Settings
+from esrec.engine.writer import IndexReport
+from esrec.formats.options import ReadOptions
+from esrec.model import ignore_progress
+from esrec.recommender import Recommender
+
+RANK_OPTIONS = {
+    "affiliations": "Ranks of institutions: names, and levels from 0 to 4.",
+    "authors": "Ranks of authors: names, and levels from 0 to 4.",
+    "venues": "Venue levels: a Scimago, CORE or CNKI list, or two columns of your own.",
+}
+
+
+def rank_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for name, text in RANK_OPTIONS.items():
+        command = click.option(f"--{name}", type=FILE, multiple=True, help=text)(command)
+    return command
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=FILE)
+@rank_options
+@read_options
+@settings_options
+def index(settings: Settings, files: tuple[Path, ...], options: ReadOptions, **ranks: Any) -> None:
+    """Add or update articles from export files. Running it twice changes nothing."""
+    if not files and not any(ranks.values()):
+        raise click.UsageError("Name at least one file.")
+    recommender = Recommender(config=settings)
+    with progress_bar() as progress:
+        report = recommender.index(files, options=options, progress=progress, **ranks)
+    print_report(report, settings.index)
+
+
+@click.command()
+@click.argument("articles", nargs=-1, required=True)
+@settings_options
+def remove(settings: Settings, articles: tuple[str, ...]) -> None:
+    """Remove articles by id or DOI. Readers' events for them are kept."""
+    click.echo(f"Removed {counted(Recommender(config=settings).remove(articles), 'article')}.")
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=FILE)
+@click.option("--force", is_flag=True, help="Swap even if over a tenth of the articles would be lost.")
+@click.option("--rollback", is_flag=True, help="Serve the previous index again.")
+@click.option("--cancel", is_flag=True, help="Drop an unfinished rebuild, and take writes again.")
+@rank_options
+@read_options
+@settings_options
+def reindex(
+    settings: Settings,
+    files: tuple[Path, ...],
+    force: bool,
+    rollback: bool,
+    cancel: bool,
+    options: ReadOptions,
+    **ranks: Any,
+) -> None:
+    """Rebuild the catalogue from FILES, or from itself, while searches go on."""
+    if rollback + cancel + bool(files or any(ranks.values())) > 1:
+        raise click.UsageError("--rollback and --cancel take no files, and not each other.")
+    recommender = Recommender(config=settings)
+    if cancel:
+        Cataloguer(recommender.catalog, ignore_progress).cancel()
+        click.echo(f"'{settings.index}' takes writes, and no rebuild is under way.")
+    elif rollback:
+        recommender.roll_back()
+        count = counted(recommender.connection.count(settings.index), "article")
+        click.echo(
+            f"'{settings.index}' is back to its {count} from before. "
+            "Changes made since are in the index that was set aside: --rollback again returns to it."
+        )
+    else:
+        with progress_bar() as progress:
+            report = recommender.reindex(files or None, force=force, options=options, progress=progress, **ranks)
+        click.echo("Swapped in the new index. The old one is kept for `esrec reindex --rollback`.")
+        print_report(report, settings.index)
+
+
+def print_report(report: IndexReport, name: str) -> None:
+    for file in report.files:
+        click.echo(f"{file.path} ({file.format})")
+        for field, columns in file.columns.items():
+            click.echo(f"  {field:<14}<- {', '.join(columns)}")
+        if file.unused:
+            more = f", and {len(file.unused) - 12} more" if len(file.unused) > 12 else ""
+            click.echo(f"  Not used (see --map): {', '.join(file.unused[:12])}{more}")
+    for kind, share in report.matched.items():
+        click.echo(f"The {kind} table matches {share:.1%} of the articles.")
+    if report.unmatched_venues:
+        click.echo("Commonest unmatched venues:")
+        for venue, count in report.unmatched_venues:
+            click.echo(f"  {count:>7,}  {venue}")
+    click.echo(
+        f"Added {report.added:,}, updated {report.updated:,}, unchanged {report.unchanged:,}, "
+        f"left out {report.dropped:,}. '{name}' holds {counted(report.total, 'article')}."
+    )
+    finish(report)

@@ -1,0 +1,76 @@
+"""Options and output that several commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+from rich.console import Console
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
+
+from esrec.config import load_settings
+from esrec.model import Progress, Report
+
+SHOWN_PROBLEMS = 20
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def console(stderr: bool = False) -> Console:
+    """Titles and ids are never read as markup."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the flags that choose the engine and index, and passes one `settings`."""
+
+    @click.option("--url", help="The engine.  [default: ESREC_URL, else esrec.toml, else the local engine]")
+    @click.option("--index", "index_name", metavar="NAME", help="The catalogue.  [default: articles]")
+    @click.option("--config", type=click.Path(path_type=Path), help="The settings file.  [default: esrec.toml]")
+    @wraps(command)
+    def with_settings(url: str | None, index_name: str | None, config: Path | None, **arguments: Any) -> Any:
+        return command(settings=load_settings(config, url=url, index=index_name), **arguments)
+
+    return with_settings
+
+
+def print_json(value: Any) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and one line per stage in a log."""
+    screen = console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Bar(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+        task = bar.add_task("", total=None, visible=False)
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage != bar.tasks[0].description and not screen.is_terminal:
+                click.echo(f"{stage}...", err=True)
+            bar.update(task, description=stage, completed=done, total=total, visible=True)
+
+        yield show
+
+
+def finish(report: Report) -> None:
+    """Prints what went wrong, and exits with 1 if anything was left out."""
+    remarks = [problem for problem in report.problems if not problem.dropped][:SHOWN_PROBLEMS]
+    dropped = [problem for problem in report.problems if problem.dropped]
+    for label, shown, count in (("Note", remarks, report.remarks), ("Left out", dropped, report.dropped)):
+        for problem in shown:
+            click.echo(f"{label}: {problem}" if problem.source else f"Error: {problem}", err=True)
+        if count > len(shown):
+            click.echo(f"{label}: {count - len(shown):,} more.", err=True)
+    if report.dropped:
+        raise SystemExit(1)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

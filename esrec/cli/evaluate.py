@@ -1,0 +1,123 @@
+"""esrec tune and evaluate."""
+
+from pathlib import Path
+
+import click
+from rich.box import SIMPLE_HEAD
+from rich.table import Table
+
+from esrec.cli.common import FILE, console, counted, finish, json_option, print_json, progress_bar, settings_options
+from esrec.cli.reading import read_options
+from esrec.config import Settings
+from esrec.evaluation import tuning
+from esrec.evaluation.comparison import Comparison, compare, over_time
+from esrec.evaluation.methods import DEFAULT
+from esrec.evaluation.simulation import simulated_events
+from esrec.evaluation.splits import Split, hold_out
+from esrec.formats.events import EventFile
+from esrec.formats.options import ReadOptions
+from esrec.model import Event, Report
+from esrec.ranking.weights import normalised
+from esrec.recommender import Recommender
+
+
+@click.command()
+@click.option("--readers", default=1500, show_default=True, type=click.IntRange(1), help="Fit to at most this many.")
+@json_option
+@settings_options
+def tune(settings: Settings, readers: int, as_json: bool) -> None:
+    """Fit the catalogue's default weights and v to held-out events, and store them if they are better."""
+    with progress_bar() as progress:
+        outcome = tuning.tune(Recommender(config=settings), readers, progress)
+    if as_json:
+        print_json(outcome)
+        return
+    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in normalised(outcome.defaults.weights).items())
+    click.echo(f"Held out {_held_out(outcome.by_time)}; scored {counted(outcome.readers, 'reader')}.")
+    click.echo(f"Fitted: {weights}; v = {outcome.defaults.v:g}")
+    gain = f"{outcome.after / outcome.before - 1:+.1%}, " if outcome.before else ""
+    click.echo(
+        f"NDCG@{settings.k}: {outcome.before:.4f} in force, {outcome.after:.4f} fitted ({gain}p = {outcome.p:.3f})"
+    )
+    click.echo("Stored as the defaults." if outcome.stored else "That is no better, so the defaults stay as they are.")
+    if settings.weights or settings.v is not None or settings.learner != "fitted":
+        click.echo("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
+
+
+@click.command()
+@click.option("--events", "events_file", type=FILE, help="Split this file.  [default: the stored events]")
+@click.option("--train", type=FILE, help="Events to learn from, with --test.  [default: the stored events]")
+@click.option("--test", type=FILE, help="Events to predict.")
+@click.option("--simulate", is_flag=True, help="Use three simulated readers, as the paper does.")
+@click.option("--readers", default=1000, show_default=True, type=click.IntRange(1), help="Score at most this many.")
+@click.option(
+    "--figures", type=click.Path(file_okay=False, path_type=Path), help="Draw the two figures in this folder."
+)
+@click.option("--image", type=click.Choice(["png", "svg"]), default="png", show_default=True)
+@json_option
+@read_options
+@settings_options
+def evaluate(
+    settings: Settings,
+    events_file: Path | None,
+    train: Path | None,
+    test: Path | None,
+    simulate: bool,
+    readers: int,
+    figures: Path | None,
+    image: str,
+    as_json: bool,
+    options: ReadOptions,
+) -> None:
+    """Compare ranking methods through the real engine and the serving code. Nothing stored is changed."""
+    if bool(events_file) + bool(test) + simulate > 1 or (train and not test):
+        raise click.UsageError("Give one of --events, --simulate, or --test with or without --train.")
+    if figures:
+        from esrec.evaluation.figures import draw
+    recommender, report = Recommender(config=settings), Report()
+
+    def read(path: Path | None) -> list[Event]:
+        items = report.sift(EventFile(path, options)) if path else recommender.readers.events.all()
+        return [item for item in items if isinstance(item, Event)]
+
+    events = simulated_events(recommender) if simulate else read(train or events_file)
+    with progress_bar() as progress:
+        comparison = compare(
+            recommender, Split(events, read(test), False) if test else hold_out(events), readers, progress
+        )
+        points = over_time(recommender, events, min(readers, 300), progress) if figures else {}
+    who = "Simulated readers" if simulate else "Readers"
+    if as_json:
+        print_json({"simulated": simulate, **vars(comparison), "over_time": {str(n): c for n, c in points.items()}})
+    else:
+        held_out = str(test) if test else _held_out(comparison.by_time)
+        _print(comparison, f"{who} of '{settings.index}': {comparison.readers:,}, predicting {held_out}")
+        if comparison.tuned and not (test or simulate):
+            click.echo("The tuned weights may have been fitted to these events: 'default, untuned' was not.")
+    if figures and points:
+        for path in draw(points, figures, image, f"{who} of '{settings.index}'"):
+            click.echo(f"Drew {path}", err=True)
+    finish(report)
+
+
+def _held_out(by_time: bool) -> str:
+    return "the latest fifth of the events" if by_time else "a random fifth of the events"
+
+
+def _print(comparison: Comparison, title: str) -> None:
+    table = Table("Method", box=SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for heading in ("Precision", "Recall", "NDCG", "NDCG (paper)", "p", "Coverage", "Unread"):
+        table.add_column(heading, justify="right")
+    for name, row in comparison.methods.items():
+        cells = [f"{mean:.3f} ±{(high - low) / 2:.3f}" for mean, low, high in row.metrics.values()]
+        table.add_row(
+            name, *cells, "" if name == DEFAULT else f"{row.p:.3f}", f"{row.coverage:.1%}", f"{row.unread:.0%}"
+        )
+    screen = console()
+    screen.print(title, table, sep="\n")
+    screen.print(
+        f"Top {comparison.k}. ± is half a 95% bootstrap interval. p: paired test of NDCG against the default. "
+        "NDCG discounts by log2(rank + 1), the paper's by log2(rank). "
+        "Unread: lists with an article that nobody had read.",
+        style="dim",
+    )

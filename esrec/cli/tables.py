@@ -1,0 +1,76 @@
+"""Results as tables for the terminal."""
+
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from esrec.model import Article
+from esrec.result import Hit, Result, Score
+
+SOURCES = {
+    "request": "as asked",
+    "stated": "set by the reader",
+    "learned": "learned from the reader's history",
+    "tuned": "the catalogue's, from esrec tune",
+    "settings": "from the settings",
+    "default": "esrec's defaults",
+}
+
+
+def weights_line(weights: dict[str, float], source: str) -> str:
+    return f"Weights ({SOURCES[source]}): " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items() if w)
+
+
+def byline(article: Article) -> str:
+    authors = article.get("authors", [])
+    parts = [
+        authors[0] + " et al." * (len(authors) > 1) if authors else "",
+        str(article.get("year", "")),
+        f"cited {article['citations']:,}" if "citations" in article else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def print_result(screen: Console, result: Result, explain: bool) -> None:
+    if result.hits:
+        names = [name for name, weight in result.weights.items() if weight]
+        table = Table(box=SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+        table.add_column("#", justify="right")
+        table.add_column("Article", overflow="fold")
+        for heading in ("Q", "was", *(name if screen.width >= 130 else name[:4] for name in names)):
+            table.add_column(heading, justify="right", no_wrap=True)
+        for hit in result.hits:
+            values = [_value(hit.criteria[name], hit.r) for name in names]
+            table.add_row(str(hit.rank), _description(hit, explain), f"{hit.q:.2f}", str(hit.content_rank), *values)
+        screen.print(table)
+        screen.print()
+        screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")
+        screen.print(weights_line(result.weights, result.weights_source))
+        screen.print(
+            "Q: lower is better. was: rank by content alone. Criteria run from 0 to 1; "
+            "* marks an article's largest regret, and ? an estimate.",
+            style="dim",
+        )
+    for note in result.notes:
+        screen.print(note, style="yellow")
+
+
+def _value(score: Score, worst: float) -> Text:
+    weakest = 0 < score.regret == worst
+    return Text(f"{'?' * score.missing}{'*' * weakest}{score.value:.2f}", style="yellow" if weakest else "")
+
+
+def _description(hit: Hit, explain: bool) -> Text:
+    text = Text.assemble((hit.title, "bold"), " (exact match)" * hit.exact_match)
+    text.append(f"\n{' · '.join(filter(None, [byline(hit.article), hit.id]))}", style="dim")
+    for name, score in hit.criteria.items() if explain else ():
+        raw = ", ".join(f"{key} {_raw(value)}" for key, value in score.indicators.items())
+        text.append(f"\n{name}: regret {score.regret:.3f} ({raw})", style="cyan")
+    return text
+
+
+def _raw(value: object) -> str:
+    if isinstance(value, list):
+        return "/".join(value)
+    return "unknown" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,154 @@
+"""Settings: an argument or flag, else the environment, else esrec.toml."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+
+from esrec.errors import ConfigError
+from esrec.model import Json
+
+FORMAT = 1
+DEFAULT_FILE = Path("esrec.toml")
+
+Learner: TypeAlias = Literal["fitted", "history", "rocchio", "widrow-hoff"]
+Finite: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
+Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+class Criterion(BaseModel):
+    """A weighted sum of numeric `indicators`, or a categorical `field` scored by preference."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    indicators: dict[str, Annotated[Finite, Field(gt=0)]] = {}
+    scale: Literal["log", "linear"] | None = None
+    field: str | None = None
+    prefer: dict[str, Share] = {}  # learned from each reader where empty
+    weight: Finite = 0.1  # of an extra criterion, beside the default weights
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.indicators) == bool(self.field):
+            raise ValueError("give either `indicators` or `field`")
+        return self
+
+
+STANDARD_CRITERIA = {
+    "authority": Criterion(
+        indicators={"citations": 0.5, "venue_level": 0.3, "pagerank": 0.2, "author_rank": 0.1, "affiliation_rank": 0.1}
+    ),
+    "popularity": Criterion(
+        indicators={"downloads": 0.5, "views": 0.3, "browsing_time": 0.2, "readers": 0.1, "recent_readers": 0.5}
+    ),
+    "recentness": Criterion(indicators={"date": 1}),
+}
+
+
+class Settings(BaseSettings):
+    """See docs/configuration.md."""
+
+    model_config = {"env_prefix": "ESREC_", "env_ignore_empty": True, "extra": "forbid", "hide_input_in_errors": True}
+
+    format: int = FORMAT
+
+    url: SecretStr | None = None  # it may hold a password
+    api_key: SecretStr | None = None
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: Path | None = None
+    verify_tls: bool = True
+    timeout: float = Field(60, gt=0)
+    home: Path | None = None
+
+    index: str = "articles"
+    analyzer: str = "scholarly"
+    shards: int = Field(1, ge=1)
+
+    k: int = Field(10, ge=1)
+    t: int = Field(100, ge=1)
+    v: Share | None = None
+    weights: dict[str, Finite] = {}
+    presets: dict[str, dict[str, Finite]] = {}
+    criteria: dict[str, Criterion] = {}
+    similarity: Literal["bm25", "cosine"] = "bm25"
+    scale: Literal["log", "linear"] = "log"
+
+    learner: Learner = "fitted"
+    half_life_days: float = Field(1095, gt=0)
+    min_coreaders: int = Field(2, ge=1)
+
+    fields: dict[str, str] = {}
+    text_fields: list[str] = []
+    visibility: Literal["public"] | Json | None = None
+    venues: Path | None = None
+    budget_ms: float = Field(250, gt=0)
+
+    secret: SecretStr | None = None
+
+    @field_validator("format")
+    @classmethod
+    def _known_format(cls, value: int) -> int:
+        if value > FORMAT:
+            raise ValueError("it was written by a newer esrec: upgrade esrec")
+        return value
+
+    @field_validator("index")
+    @classmethod
+    def _index_name(cls, value: str) -> str:
+        if not re.fullmatch(r'[^-_+.\\/*?"<>|,#:\sA-Z][^\\/*?"<>|,#:\sA-Z]{0,179}', value):
+            raise ValueError("name one index or alias, in lower case and with no spaces or wildcards")
+        return value
+
+    @field_validator("criteria")
+    @classmethod
+    def _criterion_names(cls, value: dict[str, Criterion]) -> dict[str, Criterion]:
+        for name in value:
+            if name in ("similarity", "coread", "links") or not re.fullmatch(r"[\w-]+", name):
+                raise ValueError(f"{name!r} is reserved or is not one word: choose another name")
+        return value
+
+    @field_validator("visibility")
+    @classmethod
+    def _stated_filter(cls, value: object) -> object:
+        if value == {}:
+            raise ValueError('give a filter, or "public"')
+        return value
+
+    @property
+    def all_criteria(self) -> dict[str, Criterion]:
+        return STANDARD_CRITERIA | self.criteria
+
+
+def load_settings(config: str | Path | Settings | None = None, **given: Any) -> Settings:
+    """`config` is a file, or settings that are already loaded. Arguments that are None count as not given."""
+    given = {name: value for name, value in given.items() if value is not None}
+    try:
+        if isinstance(config, Settings):
+            return Settings(**{**dict(config), **given}) if given else config
+        named = config or os.environ.get("ESREC_CONFIG")
+        stored = _read(Path(named or DEFAULT_FILE)) if named or DEFAULT_FILE.exists() else {}
+        return Settings(**{**stored, **EnvSettingsSource(Settings)(), **given})
+    except SettingsError as error:
+        raise ConfigError(f"Bad setting in the environment: {error}. Tables and lists are written as JSON.") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+        raise ConfigError(f"Bad setting `{'.'.join(map(str, first['loc']))}`: {reason}.") from None
+
+
+def _read(path: Path) -> Json:
+    try:
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise ConfigError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    for name in ("ca_file", "home", "venues"):  # relative to the file, wherever the command runs
+        if isinstance(stored.get(name), str):
+            stored[name] = path.parent / Path(stored[name]).expanduser()
+    return stored

@@ -1,0 +1,41 @@
+"""The demo's catalogue, in an index of its own."""
+
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import get_args
+
+from esrec.config import Settings
+from esrec.engine.connection import hits_of
+from esrec.engine.indices import Kind, alias_of, drop_index
+from esrec.engine.statistics import random_sample
+from esrec.engine.writer import IndexReport
+from esrec.errors import InvalidRequest
+from esrec.model import Progress
+from esrec.recommender import Recommender
+
+INDEX = "esrec-demo"
+TOPIC = "neural networks for language and images"
+READERS = {"A student who wants the classics": "classics", "A researcher who follows the latest work": "latest"}
+CONNECTION_SETTINGS = ("url", "api_key", "username", "password", "ca_file", "verify_tls", "timeout", "home", "analyzer")
+
+
+def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tuple[Recommender, IndexReport]:
+    """A fresh demo index of the files, or of the bundled sample. Of the settings, only the engine's apply."""
+    if settings.index == INDEX:
+        raise InvalidRequest(f"The demo replaces '{INDEX}', which is set as your own index. Unset it first.", "index")
+    engine = {name: getattr(settings, name) for name in CONNECTION_SETTINGS}
+    recommender = Recommender(config=Settings.model_construct(**engine, index=INDEX, secret=settings.secret))
+    for kind in get_args(Kind):
+        drop_index(recommender.connection, alias_of(kind, INDEX), kind)
+    with as_file(files("esrec") / "sample.jsonl") as sample:
+        return recommender, recommender.index(paths or [sample], progress=progress)
+
+
+def topic_of(recommender: Recommender) -> str:
+    """The commonest keyword of two words or more, or failing that, some title."""
+    reply = recommender.connection.search(INDEX, random_sample({"match_all": {}}))
+    articles = [hit["_source"] for hit in hits_of(reply)]
+    keywords = Counter(word.lower() for article in articles for word in article.get("keywords", ()))
+    return str(max(keywords, key=lambda word: (" " in word, keywords[word]), default=articles[0]["title"]))

@@ -1,0 +1,196 @@
+"""Requests to the engine, with retries, and its errors as esrec's."""
+
+import random
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, TypeVar
+
+import orjson
+
+from esrec.engine.transport import JSON, NDJSON, Send
+from esrec.errors import AccessDenied, EngineError, EngineUnavailable, EsrecError, InvalidRequest, MissingIndex
+from esrec.model import Json
+
+T = TypeVar("T")
+
+BUSY = (429, 502, 503, 504)
+BULK_RETRIES = 9  # about a minute of waiting in all
+BULK_BYTES = 8_000_000
+_ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+
+
+class Connection:
+    """Every request that esrec makes is safe to repeat, so any may be retried."""
+
+    def __init__(self, send: Send, retries: int = 3) -> None:
+        self._send = send
+        self._retries = retries
+
+    def request(self, method: str, path: str, body: Json | None = None, **params: str) -> Json:
+        return self._request(method, path, params, None if body is None else _encode(body), JSON)
+
+    def search(self, index: str, body: Json, **params: str) -> Json:
+        """Partial results are an error here. Callers that can flag them use `searches`."""
+        return self.request("POST", f"/{index}/_search", body, allow_partial_search_results="false", **params)
+
+    def searches(self, requests: Sequence[tuple[str, Json]], keep: str) -> list[Json]:
+        """Several searches in one round trip. `keep` lists the parts of a hit to return."""
+        parts = ["timed_out", "_shards.failed", "error", *(f"hits.hits.{part}" for part in keep.split(","))]
+        if len(requests) == 1:
+            return [self.request("POST", f"/{requests[0][0]}/_search", requests[0][1], filter_path=",".join(parts))]
+        lines = b"".join(_encode({"index": index}) + _encode(body) for index, body in requests)
+        wanted = ",".join(["error", *(f"responses.{part}" for part in (*parts, "status"))])
+        replies: list[Json] = self._request("POST", "/_msearch", {"filter_path": wanted}, lines, NDJSON)["responses"]
+        for reply in replies:
+            if "error" in reply:
+                raise failure(reply["status"], reply)
+        return replies
+
+    def documents(self, index: str, wanted: Sequence[str], **params: str) -> dict[str, Json]:
+        """The documents that exist, by id, as they are now: no refresh is needed."""
+        documents = self.request("POST", f"/{index}/_mget", {"ids": wanted}, **params)["docs"] if wanted else []
+        for document in documents:
+            if "error" in document:
+                raise failure(503, document)
+        return {document["_id"]: document for document in documents if document["found"]}
+
+    def scan(self, index: str, body: Json, size: int = 2000) -> Generator[Json, None, None]:
+        """Every hit, from one snapshot."""
+        reply = self.search(index, {"sort": ["_doc"], **body, "size": size}, scroll="10m")
+        total, seen = reply["hits"]["total"]["value"], 0
+        try:
+            while hits := reply["hits"]["hits"]:
+                yield from hits
+                seen += len(hits)
+                if seen >= total:
+                    return
+                reply = self.request("POST", "/_search/scroll", {"scroll": "10m", "scroll_id": reply["_scroll_id"]})
+            if seen < total:  # a shard failed, or a retry skipped a page
+                raise EngineUnavailable(f"The engine returned {seen} of {total} documents of {index}. Try again.")
+        finally:
+            with suppress(EsrecError):
+                self.request("DELETE", "/_search/scroll", {"scroll_id": reply.get("_scroll_id", [])})
+
+    def bulk(self, index: str, operations: Sequence[tuple[Json, Json | None]], **params: str) -> list[Json]:
+        """One result per (action, document). Items that the engine is too busy for are sent again."""
+        lines = [_encode(action) + (b"" if body is None else _encode(body)) for action, body in operations]
+        params = {"filter_path": "error,items.*.status,items.*.error", "require_alias": "true", **params}
+        results: list[Json] = [{}] * len(lines)
+        pending = list(range(len(lines)))
+        for attempt in range(BULK_RETRIES + 1):
+            for part in _within_bulk_size(pending, lines):
+                payload = b"".join(lines[position] for position in part)
+                reply = self._request("POST", f"/{index}/_bulk", params, payload, NDJSON, patient=True)
+                for position, item in zip(part, reply["items"], strict=True):
+                    (results[position],) = item.values()
+            pending = [position for position in pending if _is_busy(results[position])]
+            if not pending:
+                return results
+            pause(attempt)
+        raise failure(results[pending[0]]["status"], results[pending[0]])
+
+    def write(
+        self, index: str, operations: Sequence[tuple[Json, Json | None]], refresh: bool = False, conflicts: bool = False
+    ) -> list[int]:
+        """As `bulk`, but any failure is raised. Returns each item's status, which may be 409 if `conflicts` is set."""
+        results = self.bulk(index, operations, refresh=str(refresh).lower())
+        for result in results:
+            kind = result.get("error", {}).get("type")
+            if kind not in (None, "document_missing_exception") and not (conflicts and result["status"] == 409):
+                raise failure(result["status"], result)
+        return [result["status"] for result in results]
+
+    def refresh(self, index: str) -> None:
+        self.request("POST", f"/{index}/_refresh")
+
+    def count(self, index: str, query: Json | None = None) -> int:
+        reply = self.search(index, {"size": 0, "track_total_hits": True, "query": query or {"match_all": {}}})
+        return int(reply["hits"]["total"]["value"])
+
+    def _request(
+        self, method: str, path: str, params: dict[str, str], body: bytes | None, media: str, patient: bool = False
+    ) -> Json:
+        attempt = 0
+        while True:
+            try:
+                status, reply = self._send(method, path, params, body, media)
+                if status < 300 and isinstance(reply, dict):
+                    return reply
+                raise failure(status, reply)
+            except EngineUnavailable as error:
+                retries = BULK_RETRIES if patient and error.status == 429 else self._retries
+                if attempt >= retries or (error.kind == "timeout" and not patient):
+                    raise
+            pause(attempt)
+            attempt += 1
+
+
+def failure(status: int, reply: Any) -> EsrecError:
+    error = reply.get("error") if isinstance(reply, dict) else None
+    if status in (401, 403) and "cluster_block" not in str(error):
+        fix = "Check ESREC_API_KEY, or ESREC_USERNAME and ESREC_PASSWORD" if status == 401 else "Grant the privilege"
+        action = f": {error['reason']}" if status == 403 and isinstance(error, dict) else ""
+        return AccessDenied(f"The engine refused the credentials (HTTP {status}{action}). {fix}.", status)
+    if not isinstance(error, dict):
+        if status in BUSY:
+            return EngineUnavailable(f"The engine is busy or down (HTTP {status}). Try again shortly.", status)
+        return EngineError(f"The reply (HTTP {status}) is not a search engine's. Check the URL.", status)
+    cause = (error.get("root_cause") or [error])[0]
+    kind, reason = cause.get("type", ""), " ".join(str(cause.get("reason")).split())[:300]
+    if kind == "index_not_found_exception":
+        return MissingIndex(
+            f"There is no index '{cause.get('index')}'. Create it with `esrec index FILE`, or set --index."
+        )
+    if status in BUSY:
+        return EngineUnavailable(f"The engine cannot answer now ({kind}: {reason}). Try again shortly.", status, kind)
+    return EngineError(f"The engine refused the request ({kind}: {reason}).", status, kind)
+
+
+def version_of(document: Json) -> Json:
+    """What makes a write conditional on nobody having changed the document since."""
+    return {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
+
+
+def hits_of(reply: Json) -> list[Json]:
+    hits: list[Json] = reply.get("hits", {}).get("hits", [])
+    return hits
+
+
+def is_partial(reply: Json) -> bool:
+    return bool(reply.get("timed_out") or reply.get("_shards", {}).get("failed"))
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def pause(attempt: int) -> None:
+    time.sleep(0.1 * 2**attempt * random.uniform(0.5, 1))
+
+
+def _encode(body: Json) -> bytes:
+    try:
+        return orjson.dumps(body, option=_ENCODING)
+    except TypeError as error:
+        raise InvalidRequest(f"The request holds a value that is not valid JSON or Unicode ({error}).") from None
+
+
+def _is_busy(item: Json) -> bool:
+    return item["status"] in BUSY and item["error"]["type"] != "cluster_block_exception"
+
+
+def _within_bulk_size(positions: list[int], lines: list[bytes]) -> Iterator[list[int]]:
+    part: list[int] = []
+    size = 0
+    for position in positions:
+        if part and size + len(lines[position]) > BULK_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(position)
+        size += len(lines[position])
+    if part:
+        yield part

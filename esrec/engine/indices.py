@@ -1,0 +1,88 @@
+"""Creates esrec's own indices, each behind an alias, and tells them from other people's."""
+
+from importlib.resources import files
+from typing import Literal, TypeAlias
+
+import orjson
+
+from esrec.config import Settings
+from esrec.engine.connection import Connection
+from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
+from esrec.model import Json
+
+FORMAT = 1
+
+Kind: TypeAlias = Literal["articles", "events", "profiles", "ranks"]
+
+
+def alias_of(kind: Kind, index: str) -> str:
+    """The prefix keeps readers' data out of a portal's own wildcards and templates, such as `records*`."""
+    return index if kind == "articles" else f"esrec-{kind}-{index}"
+
+
+def mappings_of(connection: Connection, alias: str) -> dict[str, Json]:
+    """By concrete index."""
+    return {name: body["mappings"] for name, body in connection.request("GET", f"/{alias}/_mapping").items()}
+
+
+def is_own(mapping: Json, kind: Kind) -> bool:
+    mark = mapping.get("_meta", {}).get("esrec", {})
+    if mark.get("format", 0) > FORMAT:
+        raise ConfigError(f"The index has format {mark['format']}, from a newer esrec. Upgrade esrec.")
+    return bool(mark.get("kind") == kind)
+
+
+def own_index(connection: Connection, alias: str, kind: Kind) -> str:
+    """The concrete index behind the alias, which esrec may change."""
+    mappings = mappings_of(connection, alias)
+    if len(mappings) != 1 or alias in mappings or not all(is_own(mapping, kind) for mapping in mappings.values()):
+        raise ForeignIndex(
+            f"'{alias}' is not an alias that esrec created for {kind}, so esrec will not change it. "
+            f"Choose another name with --index, or use it read-only with `esrec attach {alias}`."
+        )
+    return next(iter(mappings))
+
+
+def ensure_index(connection: Connection, settings: Settings, kind: Kind, alias: str | None = None) -> str:
+    alias = alias or alias_of(kind, settings.index)
+    try:
+        return own_index(connection, alias, kind)
+    except MissingIndex:
+        first = f"{alias}-v1"
+    try:
+        create_index(connection, settings, kind, first, alias)
+    except EngineError as error:
+        if error.kind != "resource_already_exists_exception":
+            raise
+    try:
+        return own_index(connection, alias, kind)  # another process may have won the race
+    except MissingIndex:
+        raise ForeignIndex(f"An index '{first}' is in the way. Choose another name with --index.") from None
+
+
+def create_index(connection: Connection, settings: Settings, kind: Kind, name: str, alias: str, **marks: Json) -> None:
+    body: Json = orjson.loads(files("esrec.index_templates").joinpath(f"{kind}.json").read_bytes())
+    body["mappings"]["_meta"] = {"esrec": {"format": FORMAT, "kind": kind, **marks}}
+    body["settings"]["number_of_shards"] = 1 if kind == "ranks" else settings.shards
+    body["aliases"] = {alias: {"is_write_index": True}}  # the engine allows one such index, which settles races
+    if kind == "articles" and settings.analyzer not in body["settings"]["analysis"]["analyzer"]:
+        del body["settings"]["analysis"]
+        for field in body["mappings"]["properties"].values():
+            if "analyzer" in field:
+                field["analyzer"] = settings.analyzer
+    try:
+        connection.request("PUT", f"/{name}", body)
+    except EngineError as error:
+        if error.status == 400 and any(word in str(error).lower() for word in ("analyzer", "filter")):
+            raise ConfigError(
+                f"The engine lacks what the '{settings.analyzer}' analyser needs. "
+                "Set ESREC_ANALYZER to one that it has, such as `stop` or `standard`."
+            ) from error
+        raise
+
+
+def drop_index(connection: Connection, alias: str, kind: Kind) -> None:
+    try:
+        connection.request("DELETE", f"/{own_index(connection, alias, kind)}")
+    except MissingIndex:
+        return

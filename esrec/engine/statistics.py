@@ -1,0 +1,77 @@
+"""Measures a catalogue: the range of each indicator, and how many articles have it."""
+
+import numpy as np
+
+from esrec.config import Settings
+from esrec.engine.connection import Connection, hits_of
+from esrec.engine.mapping import DATES, NUMERIC, Field
+from esrec.engine.queries import in_years
+from esrec.engine.schema import FIRST_YEAR, FROM_GRAPH, Schema
+from esrec.model import Json
+from esrec.ranking.candidates import Span, Statistics
+from esrec.ranking.compromise import Floats
+from esrec.ranking.criteria import LEVELS, Scoring, date_span
+
+SAMPLE = 500
+TOP_LEVEL = 4
+
+
+def random_sample(query: Json) -> Json:
+    """Seeded, so that every process sees the same sample and ranks alike."""
+    order = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
+    return {"size": SAMPLE, "track_total_hits": True, "query": {"function_score": {"query": query, **order}}}
+
+
+def measure(connection: Connection, settings: Settings, schema: Schema, visible: list[Json]) -> Statistics:
+    """Exact where the engine can aggregate a field, and from a sample where it cannot."""
+    others = [name for name in (*schema.categories, "references", "doi") if name in schema.roles]
+    names = [*schema.indicators, *others]
+    aggregations = {name: agg for name in schema.indicators if (agg := _extremes(schema, name))}
+    aggregations |= {name: {"filter": _exists(schema.roles[name])} for name in others}
+    body = {**random_sample({"bool": {"filter": visible}}), **schema.fetching(names), "aggs": aggregations}
+    reply = connection.search(settings.index, body)
+    size = reply["hits"]["total"]["value"]
+    exact = reply.get("aggregations", {})
+    sample = schema.candidates(hits_of(reply), names)
+
+    coverage = {name: found["doc_count"] / max(size, 1) for name, found in exact.items()}
+    spans = {}
+    for name, column in sample.indicators.items():
+        known = column[~np.isnan(column)]
+        coverage.setdefault(name, known.size / max(column.size, 1))
+        ends = [exact[name][end] for end in ("min", "max")] if name in exact and coverage[name] else []
+        if name == "date":
+            ends = [schema.date_of(end.get("value_as_string", end["value"])) for end in ends]
+        else:
+            ends = [end["value"] for end in ends]
+        if coverage[name] and (span := _span(name, np.append(known, ends), known)):
+            spans[name] = span
+
+    criteria = Scoring(settings.all_criteria, spans, settings.scale).known_values(sample)
+    typical = {name: float(np.nanmean(values)) for name, values in criteria.items() if not np.isnan(values).all()}
+    return Statistics(size, spans, coverage, typical)
+
+
+def _span(name: str, values: Floats, sample: Floats) -> Span | None:
+    if np.isnan(values).all() or (name in FROM_GRAPH and not values.any()):
+        return None
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    if name == "date":
+        return date_span(low, high, sample)
+    return Span(min(low, 0), max(high, TOP_LEVEL) if name in LEVELS else high)
+
+
+def _exists(field: Field) -> Json:
+    return field.within({"exists": {"field": field.path}})
+
+
+def _extremes(schema: Schema, name: str) -> Json | None:
+    field = schema.roles.get(name)
+    if not field or not field.doc_values or field.type not in NUMERIC | DATES:
+        return None
+    on: Json = {"field": field.path}
+    where = _exists(field)
+    if name == "date":
+        where = in_years(field, FIRST_YEAR, schema.last_year)
+        on |= {"format": "yyyy-MM"} if field.type in DATES else {}
+    return {"filter": where, "aggs": {"min": {"min": on}, "max": {"max": on}}}

@@ -1,0 +1,147 @@
+"""Hides the differences between a URL, an `elasticsearch` client and an `opensearch-py` client.
+
+Each becomes a `Send`: a function from a request to a status and a parsed body.
+"""
+
+import asyncio
+import inspect
+import ssl
+from base64 import b64encode
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+from urllib.parse import unquote, urlencode, urlsplit
+
+import elastic_transport
+import orjson
+
+from esrec.config import Settings
+from esrec.errors import ConfigError, EngineUnavailable
+
+JSON = "application/json"
+NDJSON = "application/x-ndjson"
+
+# method, path, URL parameters, body, content type
+Send: TypeAlias = Callable[[str, str, dict[str, str], bytes | None, str], tuple[int, Any]]
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where the engine is, with the credentials kept apart from what may be printed."""
+
+    url: str
+    headers: dict[str, str] = field(repr=False)
+    tls: ssl.SSLContext | None = field(repr=False)
+
+    @classmethod
+    def of(cls, url: str, settings: Settings) -> "Address":
+        try:
+            parts = urlsplit(url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.path
+        except ValueError:
+            valid = False
+        if not valid or parts.query or parts.fragment:
+            raise ConfigError(
+                "The engine's URL must look like http://host:9200 or https://host. "
+                "Put credentials in ESREC_USERNAME and ESREC_PASSWORD, or in ESREC_API_KEY."
+            )
+        username = unquote(parts.username or "") or settings.username
+        password = unquote(parts.password or "") or (settings.password.get_secret_value() if settings.password else "")
+        headers = {}
+        if settings.api_key:
+            key = settings.api_key.get_secret_value().strip()
+            if not (key.isascii() and key.isprintable()):
+                raise ConfigError("The API key must be the encoded one, or id:key, on one line.")
+            headers["authorization"] = f"ApiKey {b64encode(key.encode()).decode() if ':' in key else key}"
+        elif username:
+            headers["authorization"] = f"Basic {b64encode(f'{username}:{password}'.encode()).decode()}"
+        bare = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+        return cls(bare, headers, _tls(settings) if parts.scheme == "https" else None)
+
+
+def _tls(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file)
+    except OSError as error:
+        raise ConfigError(f"Cannot use {settings.ca_file} as a CA file ({error.strerror}): name a PEM file.") from None
+    if not settings.verify_tls:
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def to_address(address: Address, timeout: float) -> Send:
+    """Uses the layer below the official client, which has no product check and so serves OpenSearch too."""
+    parts = urlsplit(address.url)
+    node = elastic_transport.Urllib3HttpNode(
+        elastic_transport.NodeConfig(
+            parts.scheme,
+            parts.hostname or "",
+            parts.port or (443 if address.tls else 80),
+            path_prefix=parts.path,
+            headers={"accept": JSON, **address.headers},
+            request_timeout=timeout,
+            connections_per_node=64,
+            ssl_context=address.tls,
+            verify_certs=not address.tls or address.tls.check_hostname,
+        )
+    )
+
+    def send(method: str, path: str, params: dict[str, str], body: bytes | None, media: str) -> tuple[int, Any]:
+        target = f"{path}?{urlencode(params)}" if params else path
+        try:
+            meta, data = node.perform_request(
+                method, target, body, elastic_transport.HttpHeaders({"content-type": media})
+            )
+        except elastic_transport.TlsError:
+            raise ConfigError(
+                f"TLS to {address.url} failed. If a private authority signed its certificate, set ESREC_CA_FILE; "
+                "if it has no TLS, use http://."
+            ) from None
+        except elastic_transport.ConnectionTimeout:
+            raise EngineUnavailable(
+                f"The engine at {address.url} did not answer in {timeout:g} s. Check its load, or raise `timeout`.",
+                kind="timeout",
+            ) from None
+        except elastic_transport.TransportError:
+            raise EngineUnavailable(
+                f"Cannot reach the engine at {address.url}. Check that it is running, and the URL's scheme and port."
+            ) from None
+        with suppress(orjson.JSONDecodeError):
+            return meta.status, orjson.loads(data)
+        return meta.status, None
+
+    return send
+
+
+def to_client(client: Any, loop: asyncio.AbstractEventLoop | None = None) -> Send:
+    """An async client needs its `loop`, and must then be used from another thread."""
+    if not hasattr(client, "transport"):
+        raise ConfigError("Give a URL, an `elasticsearch` client or an `opensearch-py` client.")
+    if is_async(client) and not loop:
+        raise ConfigError("Recommender needs a synchronous client. Wrap an async one with personalize().")
+    # Clients from elasticsearch 8 on add credentials and media types above their transport.
+    perform = getattr(client, "perform_request", None) or client.transport.perform_request
+
+    def send(method: str, path: str, params: dict[str, str], body: bytes | None, media: str) -> tuple[int, Any]:
+        try:
+            headers = {"accept": JSON, "content-type": media}
+            reply = perform(method, path, params=dict(params), body=body, headers=headers)
+            if loop:
+                reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
+        except Exception as error:  # the clients share no base class
+            status = getattr(error, "status_code", None)
+            if isinstance(status, int) and status >= 400:
+                return status, getattr(error, "info", None)
+            raise EngineUnavailable(
+                f"The client could not use the engine ({type(error).__name__}). Check that it is running, "
+                "and that the client is made for this engine."
+            ) from error
+        return 200, getattr(reply, "body", reply)
+
+    return send
+
+
+def is_async(client: Any) -> bool:
+    return inspect.iscoroutinefunction(client.transport.perform_request)

@@ -1,0 +1,1 @@
+"""Measures and tunes ranking on events that were held out."""

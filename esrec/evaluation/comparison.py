@@ -1,0 +1,85 @@
+"""Runs the methods through a trial, and sums up how they did."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from esrec.evaluation.methods import CONTENT, DEFAULT, Method, all_methods
+from esrec.evaluation.metrics import Estimate, Metrics, estimate, paired_p, score
+from esrec.evaluation.splits import Split, points_in_time
+from esrec.evaluation.trial import NothingToPredict, Trial, open_trial
+from esrec.model import Event, Progress, ignore_progress
+from esrec.recommender import Recommender
+
+PLOTTED = (CONTENT, "paper (PO), widrow-hoff", "paper (PO), history", DEFAULT)
+
+
+@dataclass(frozen=True)
+class Row:
+    metrics: dict[str, Estimate]
+    p: float  # of the difference from the default's NDCG
+    coverage: float  # share of the catalogue that is in some reader's list
+    unread: float  # share of lists that hold an article which nobody had read
+
+
+@dataclass(frozen=True)
+class Comparison:
+    readers: int
+    k: int
+    by_time: bool
+    tuned: bool
+    methods: dict[str, Row]
+
+
+def compare(
+    recommender: Recommender,
+    split: Split,
+    readers: int = 1000,
+    progress: Progress = ignore_progress,
+    only: Sequence[str] | None = None,
+) -> Comparison:
+    _, tuned = recommender.ranker.profiles.load([])
+    methods = {name: method for name, method in all_methods(tuned).items() if only is None or name in (*only, DEFAULT)}
+    k, size = recommender.settings.k, recommender.catalog.survey.get().statistics.size
+    with open_trial(recommender.catalog, split, readers, progress) as trial:
+        lists = _lists(trial, methods, progress)
+        read = trial.store.audience.get().readers
+    scores = {
+        name: np.array([score(ranked, gains, k) for ranked, gains in zip(tops, trial.gains.values(), strict=True)])
+        for name, tops in lists.items()
+    }
+    ndcg = Metrics._fields.index("ndcg")
+    rows = {
+        name: Row(
+            {metric: estimate(column) for metric, column in zip(Metrics._fields, scores[name].T, strict=True)},
+            paired_p(scores[name][:, ndcg], scores[DEFAULT][:, ndcg]),
+            len({id for ranked in tops for id in ranked}) / size,
+            sum(any(id not in read for id in ranked) for ranked in tops) / len(tops),
+        )
+        for name, tops in lists.items()
+    }
+    return Comparison(len(trial.gains), k, split.by_time, tuned is not None, rows)
+
+
+def over_time(
+    recommender: Recommender, events: Sequence[Event], readers: int = 300, progress: Progress = ignore_progress
+) -> dict[int, Comparison]:
+    """By point in time, from 1 to 5. A point too early to have anything to predict is left out."""
+    points = {}
+    for point, split in enumerate(points_in_time(events), 1):
+        with suppress(NothingToPredict):
+            points[point] = compare(recommender, split, readers, progress, PLOTTED)
+    return points
+
+
+def _lists(trial: Trial, methods: Mapping[str, Method], progress: Progress) -> dict[str, list[list[str]]]:
+    lists: dict[str, list[list[str]]] = {name: [] for name in methods}
+    for learner in dict.fromkeys(method.learner for method in methods.values()):
+        for profile in trial.profiles(learner):
+            for name, method in methods.items():
+                if method.learner == learner:
+                    lists[name].append(method.top(trial, profile))
+            progress("Recommending", sum(map(len, lists.values())), len(methods) * len(trial.gains))
+    return lists

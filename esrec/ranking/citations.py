@@ -1,0 +1,43 @@
+"""What the citation graph says of each article."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esrec.ranking.compromise import Floats
+
+DAMPING = 0.85
+ITERATIONS = 100
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Each array has one entry per citation."""
+
+    size: int
+    citing: NDArray[np.int32]
+    cited: NDArray[np.int32]
+    shares_author: NDArray[np.bool_]
+
+    def only(self, kept: NDArray[np.bool_]) -> "Graph":
+        return Graph(self.size, self.citing[kept], self.cited[kept], self.shares_author[kept])
+
+    def citations(self) -> Floats:
+        return np.bincount(self.cited, minlength=self.size).astype(float)
+
+    def self_citations(self) -> Floats:
+        return self.only(self.shares_author).citations()
+
+    def pagerank(self) -> Floats:
+        """x = d * sum over citing articles of (1 + x) / their references: PageRank above that of an uncited article.
+
+        It is not scaled to sum to 1, so a new article changes only the articles downstream of it.
+        """
+        share = DAMPING / np.maximum(np.bincount(self.citing, minlength=self.size), 1)
+        rank = np.zeros(self.size)
+        for _ in range(ITERATIONS):
+            last, rank = rank, np.bincount(self.cited, ((1 + rank) * share)[self.citing], self.size).astype(float)
+            if np.abs(rank - last).max(initial=0) < 1e-4:
+                break
+        return rank

@@ -1,0 +1,93 @@
+"""What callers hand over for loading (paths, dicts, events) as streams of records."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+from esrec.config import Settings
+from esrec.engine.ranks import RankKind, combined
+from esrec.engine.writer import IndexReport
+from esrec.errors import BadFile, InvalidRequest
+from esrec.formats.articles import ArticleFile, clean_article
+from esrec.formats.events import EventFile
+from esrec.formats.options import ReadOptions
+from esrec.formats.ranks import read_ranks
+from esrec.model import ARTICLE_KEYS, Event, FileSummary, Problem, Progress, RankTable, Record
+from esrec.readers import ImportReport
+
+File: TypeAlias = str | PathLike[str]
+ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]
+EventSources: TypeAlias = File | Iterable[File | Event]
+
+PROGRESS_EVERY = 500
+
+
+class RankFiles(TypedDict, total=False):
+    venues: File | Iterable[File]
+    authors: File | Iterable[File]
+    affiliations: File | Iterable[File]
+
+
+def read_articles(
+    sources: ArticleSources, options: ReadOptions, settings: Settings, report: IndexReport, progress: Progress
+) -> Iterator[Record | Problem]:
+    """Fields that the configured criteria use are kept, beside esrec's own."""
+    used = [name for c in settings.criteria.values() for name in (*c.indicators, c.field) if name]
+    computed = ("date", "readers", "recent_readers", "pagerank")
+    extras = [*options.extras, *(name for name in used if name not in (*ARTICLE_KEYS, *computed))]
+    for number, source in enumerate(_each(sources), 1):
+        if isinstance(source, Mapping):
+            try:
+                yield Record(clean_article(source, extras), "articles", f"item {number}")
+            except InvalidRequest as error:
+                yield Problem("articles", f"item {number}", str(error))
+        else:
+            file = ArticleFile(Path(source), replace(options, extras=extras))
+            yield from _tracked(file, Path(source), progress)
+            report.files.append(FileSummary(str(source), file.format, file.columns, file.unused))
+
+
+def read_events(
+    sources: EventSources,
+    options: ReadOptions,
+    user: str | None,
+    pattern: str | None,
+    report: ImportReport,
+    progress: Progress,
+) -> Iterator[Event | Record | Problem]:
+    for source in _each(sources):
+        if isinstance(source, Event):
+            yield source
+        else:
+            file = EventFile(Path(source), options, user=user, url_pattern=pattern)
+            yield from _tracked(file, Path(source), progress)
+            report.skipped += file.skipped
+
+
+def read_tables(files: RankFiles, report: IndexReport) -> dict[RankKind, RankTable]:
+    tables: dict[RankKind, RankTable] = {}
+    kinds: dict[str, RankKind] = {"venues": "venue", "authors": "author", "affiliations": "affiliation"}
+    for name, paths in files.items():
+        for path in _each(paths):
+            table, problems = read_ranks(Path(path), kinds[name])
+            tables[kinds[name]] = combined(tables.get(kinds[name], RankTable()), table)
+            for problem in problems:
+                report.note(problem)
+    return tables
+
+
+def _each(sources: Any) -> Iterable[Any]:
+    return [sources] if isinstance(sources, str | PathLike | Mapping) else sources
+
+
+def _tracked(file: ArticleFile | EventFile, path: Path, progress: Progress) -> Iterator[Any]:
+    """A file that cannot be read, or breaks off, is one more problem: the other files still load."""
+    try:
+        for count, item in enumerate(file):
+            if count % PROGRESS_EVERY == 0:
+                progress(f"Reading {path.name}", file.position, file.size)
+            yield item
+    except BadFile as error:
+        yield Problem("", "", str(error))
