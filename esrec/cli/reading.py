@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from esrec.formats.options import DecimalMark, ReadOptions
+from esrec.model import ARTICLE_KEYS
 
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ","}
 
@@ -17,7 +18,7 @@ def _mapping(context: click.Context, parameter: click.Parameter, pairs: tuple[st
         field, _, column = map(str.strip, pair.partition("="))
         if not field or not column:
             raise click.BadParameter(f"{pair!r} is not FIELD=COLUMN, such as title='Paper name'.")
-        mapping[field] = column
+        mapping[field.lower() if field.lower() in ARTICLE_KEYS else field] = column
     return mapping
 
 

@@ -28,7 +28,8 @@ def is_bibtex(head: str, columns: Collection[str]) -> bool:
 
 
 def bibtex_rows(source: Source) -> Rows:
-    from bibtexparser import model, parse_string
+    from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
 
     logging.getLogger("bibtexparser").addHandler(logging.NullHandler())
     strings: dict[str, str] = {}
@@ -47,6 +48,8 @@ def bibtex_rows(source: Source) -> Rows:
                 name = field.key.rpartition("\n")[2].strip().lower()  # a comment line may come before it
                 value = _plain(name, _expanded(field.value, strings, source))
                 row[name] = f"{row[name]};{value}" if row.get(name) and name == "keywords" else row.get(name) or value
+            if "unique-id" in row and "affiliation" in row:
+                row["affiliation"] = _addresses(row["affiliation"])
             yield place, row
         elif isinstance(block, model.ParsingFailedBlock) or (
             isinstance(block, model.ImplicitComment) and _LOST_ENTRY.search(block.comment)
@@ -67,13 +70,25 @@ def _plain(name: str, value: str) -> str | list[str]:
     if name in _VERBATIM:
         return re.sub(r"[\\{}]", "", value)
     if name == "author":
-        parts = [" ".join(part.split()) for part in _split(value, _AND)]
-        people = [from_bibtex(part) for part in parts if part != "others"]
-        is_one_name = value.strip().startswith("{") or value.count(",") < 2
-        return people if len(parts) > 1 or is_one_name else "".join(people)  # SciELO parts authors with commas
+        return _authors(value)
     if name in _ONE_PER_LINE:
         return from_bibtex(re.sub(r"(?<!\.)\n", " ", value))
     return from_bibtex(value if name in ("note", "annote") else value.replace("\n", " "))
+
+
+def _authors(value: str) -> str | list[str]:
+    """A list; or text, for a field that ignores BibTeX's "and" and so has yet to be split."""
+    parts = list(_split(value, _AND))
+    if len(parts) == 1 and value.count(",") > 2:
+        parts = re.split(r",  (?=\S)", value)  # SciELO's separator
+    people = [from_bibtex(" ".join(part.split())) for part in parts]
+    is_one_name = value.strip().startswith("{") or (value.count(",") < 2 and value.isascii())
+    return people if len(people) > 1 or is_one_name else people[0]
+
+
+def _addresses(value: str) -> list[str]:
+    """Web of Science starts each with its authors: "Rao, K; Lind, S, Univ Oslo, Norway."."""
+    return [line.rpartition(";")[2].split(",", 2)[-1].strip(" .") for line in value.split("\n")]
 
 
 def _split(value: str, marks: re.Pattern[str]) -> Iterator[str]:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from esrec.errors import InvalidRequest
+from esrec.formats.derived import DERIVERS, Deriver, PartlyRead
 from esrec.formats.dialects import Dialect
-from esrec.formats.fields import DERIVERS, READERS, Deriver, PartlyRead, Reader, read_extra
+from esrec.formats.fields import READERS, Reader, read_extra
 from esrec.formats.names import name_key
 from esrec.formats.notation import BLANKS, Notation, Unreadable, notation_of
 from esrec.formats.options import ReadOptions
@@ -14,7 +15,7 @@ from esrec.identity import normal_doi
 from esrec.model import Article
 
 _GATHERED = ("keywords", "issn")  # from every column that has them; any other field comes from the best column
-_MAX_PLANS = 1024
+_MAX_PLANS = 8192
 
 
 class Column(NamedTuple):
@@ -40,12 +41,10 @@ class Cleaner:
             field: [name for name in names if name not in dialect.ignored]
             for field, names in dialect.names.fields.items()
         }
-        self._names["date"] = self._names.get("date", []) + self._names.get("year", [])  # a year may come with a month
         self._names |= {extra: [extra] for extra in options.extras if extra not in READERS}
         self._names |= {field: [column] for field, column in options.mapping.items()}
-        if "year" in options.mapping and "date" not in options.mapping:
-            self._names["date"].insert(0, options.mapping["year"])
-        self._extras = {*options.extras, *options.mapping} - {*READERS, "date"}
+        self._names["dated_year"] = self._names.get("year", [])
+        self._extras = {*options.extras, *options.mapping.keys() - {"date"}} - READERS.keys()
 
     @property
     def columns(self) -> dict[str, list[str]]:
@@ -120,9 +119,11 @@ class Cleaner:
         taken = {name_key(column) for field, column in self._options.mapping.items() if field not in self._extras}
         plan = Plan([], [])
         for field, names in self._names.items():
-            is_chosen = field in self._options.mapping or field in self._extras or field in ("date", "link")
+            is_chosen = field in self._options.mapping or field in self._extras or field in DERIVERS
             wanted = (name for name in names if is_chosen or name_key(name) not in taken)
             for column in dict.fromkeys(column for name in wanted for column in self._find(name, by_name)):
+                if field == "authors" and self._dialect.family_first:
+                    column = column._replace(notation=Notation(commas_separate=False))
                 if field in DERIVERS and field not in self._extras:
                     plan.derived.append((DERIVERS[field], column))
                 else:
@@ -145,6 +146,8 @@ class Cleaner:
 
 def _dig(value: Any, path: tuple[str, ...]) -> Any:
     """What lies at the path, through any lists on the way."""
+    if type(value) is list and value and type(value[0]) is str:
+        return None
     values = [value]
     for key in path:
         values = [item[key] for item in _flattened(values) if isinstance(item, dict) and item.get(key) is not None]

@@ -11,19 +11,20 @@ class Dialect(NamedTuple):
     names: Names = COLUMNS
     ignored: tuple[str, ...] = ()  # names that mean something else here
     blank_is_zero: bool = False  # for citations
+    family_first: bool = False  # so "García Ruiz, Ana Sofía" is one author, not two
 
 
 _CSL = Dialect("CSL", ignored=("id", "source", "references"))  # its id is a citation key
 
 # Each with the columns that give it away.
 _SIGNATURES = [
-    (Dialect("Web of Science", WEB_OF_SCIENCE), ["PT TI", "AU TI"]),
-    (Dialect("Web of Science"), ["UT(UniqueWOSID)", "UT(UniqueID)", "TimesCited,WoSCore"]),
+    (Dialect("Web of Science", WEB_OF_SCIENCE, family_first=True), ["PT TI", "AU TI"]),
+    (Dialect("Web of Science", family_first=True), ["UT(UniqueWOSID)", "UT(UniqueID)", "TimesCited,WoSCore"]),
     (Dialect("Scopus", ignored=("source",), blank_is_zero=True), ["EID CitedBy", "Author(s)ID", "SourceTitle CitedBy"]),
     (Dialect("IEEE Xplore", blank_is_zero=True), ["DocumentTitle ArticleCitationCount"]),
-    (Dialect("Dimensions"), ["PublicationID PubYear"]),
+    (Dialect("Dimensions", family_first=True), ["PublicationID PubYear"]),
     (Dialect("Lens"), ["LensID"]),
-    (Dialect("Zotero"), ["Key ItemType"]),
+    (Dialect("Zotero", family_first=True), ["Key ItemType"]),
     (Dialect("PubMed"), ["PMID Journal/Book"]),
     (Dialect("OpenAlex"), ["cited_by_count publication_year", "authorships"]),
     (Dialect("Crossref", ignored=("id", "source")), ["is-referenced-by-count"]),

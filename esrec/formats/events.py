@@ -23,7 +23,7 @@ from esrec.model import Event, Problem, Record
 _COLUMNS = Names(
     user="user | user id | username | reader | reader id | patron | patron id | member id | uid | 用户 | 用户ID | 读者",
     article="""article | article id | paper id | item id | document id | doc id | record id | doi | item | paper
-        | document | 文章 | 文献 | 文献ID | 论文 | id""",
+        | document | 文章 | 文献 | 文献ID | 论文""",
     action="action | event | event type | action type | activity | interaction | behavior | behaviour | 行为 | 操作",
     rating="rating | stars | score | 评分",
     time="time | timestamp | datetime | event time | created at | date | ts | when | 时间 | 日期",
@@ -100,6 +100,11 @@ class EventFile:
         free = [name for name in header if name_key(name) not in map(name_key, mapping.values())]
         found = {field: columns[0] for field in _COLUMNS.fields if (columns := _COLUMNS.columns(field, free))}
         by_key = {name_key(name): name for name in header}
+        if "id" in by_key and "user" not in found:  # beside a user, it is more likely the event's own number
+            found.setdefault("article", by_key["id"])
+        for name in free:  # taking every action for a save would be a grave misreading, so look for them anywhere
+            if name not in found.values() and _holds_actions(row.get(name) for row in contents.sample):
+                found.setdefault("action", name)
         return found | {field: by_key.get(name_key(column), column) for field, column in mapping.items()}
 
     def _is_library(self, contents: Contents, found: dict[str, str]) -> bool:
@@ -152,7 +157,8 @@ class EventFile:
                         value = f"{raw.get(day[1]) or ''} {value or ''}"
                     if value is not None and (type(value) is not str or (value := value.strip()) not in BLANKS):
                         values[field] = read(value, notation)
-                yield Event(**values)
+                missing = "user" if values["user"] is None else "article" if values["article"] is None else ""
+                yield Problem(name, place, f"the event has no {missing}") if missing else Event(**values)
             except Ambiguous as fault:
                 raise BadFile(f"{name}, {place}: {column} {value!r} {fault}.") from None
             except Unreadable as fault:
@@ -176,6 +182,11 @@ def _action(value: Any, notation: Notation) -> str:
     if action := _ACTION_OF.get(name_key(str(value))):
         return action
     raise Unreadable(f"is not an action: use {', '.join(_ACTIONS.fields)}")
+
+
+def _holds_actions(values: Iterable[Any]) -> bool:
+    keys = {name_key(str(value)) for value in values if value}
+    return bool(keys) and keys <= _ACTION_OF.keys()
 
 
 def _seconds(value: Any, notation: Notation) -> float:

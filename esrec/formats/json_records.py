@@ -17,10 +17,11 @@ _RECORD_KEYS = ("title", "id", "doi", "DOI", "user", "Title")
 
 
 def json_format(head: str) -> str | None:
+    """JSON Lines if the first line is an object, or most are, so that a broken line spoils only itself."""
     lines = [line for line in map(str.strip, head.split("\n", 40)[:40]) if line]
-    objects = sum(line.startswith('{"') and line.endswith("}") for line in (line.replace(" ", "") for line in lines))
-    if objects * 2 >= len(lines) > 0 and not lines[0].endswith("[") and not lines[0].startswith("["):
-        return "JSON Lines" if len(lines) > 1 else "JSON"
+    is_object = [bool(_START.match(line)) and line[0] == "{" and line[-1] == "}" for line in lines]
+    if len(lines) > 1 and (is_object[0] or (sum(is_object) * 2 >= len(lines) and not lines[0].endswith("["))):
+        return "JSON Lines"
     return "JSON" if _START.match(head) else None
 
 

@@ -12,17 +12,18 @@ from typing import Any
 _TOKEN = re.compile(
     r"""\\(?P<escaped>[%&_#${}])
     | (?P<accent>\\(?:["'`^~=.]|[cvuHkrdb](?=[\s{]))\s?(?:\{(?:\\[ij]|[A-Za-z])\}|\\[ij]\b\s?|[A-Za-z]))
-    | \\(?P<command>[A-Za-z]+)(?P<after>\{\}|\s|(?=\{))?
+    | \\(?P<command>text(?:backslash|less|greater)|[A-Za-z]+)(?P<after>\{\}|\s|(?=\{))?
     | (?P<space>\\[\\,;:\s])
     | (?P<silent>\\[-/!()\[\]@]|[{}])""",
     re.VERBOSE,
 )
 _MATH = re.compile(r"(?<!\\)\$\$?([^$]{1,500})(?<!\\)\$\$?(?!\d)")
+_FORMULA = re.compile(r"\$[^$]{0,80}[\^_]\{[^$]{1,80}\$|\\\(.{1,200}\\\)")
 _FRACTION = re.compile(r"\\[dt]?frac\s?\{([^{}]*)\}\{([^{}]*)\}")
 _LINK = re.compile(r"\\href\{[^{}]*\}")
 _TIE = re.compile(r"(?<=[\w.,])~(?=[\w\\])")
 _STYLE = re.compile(
-    r"em|it|bf|rm|sc|tt|sf|sl|cal|relax|left|right|[bB]igg?|(?:it|sc|up|sl)shape|bfseries|(?:script|display)style"
+    r"em|it|bf|rm|sc|tt|sf|sl|cal|relax|noindent|limits|Bbb|left|right|[bB]igg?|(?:it|sc|up|sl)shape|bfseries|(?:script|display)style"
     r"|emph|url|mbox|ensuremath|operatorname|boldsymbol|underline|text(?:it|bf|sc|tt|rm|sf|sl|su[bp]\w+)?|math[a-z]+"
 )
 _SYMBOLS = {
@@ -55,9 +56,16 @@ def from_bibtex(text: str) -> str:
 
 def without_latex(text: str) -> str:
     """Any other text: changed only if it has a real command, so that `C:\\data` and `{1, 2}` survive."""
+    if _FORMULA.search(text):
+        return _convert(text)
     for token in _TOKEN.finditer(text):
         command = token["command"] or ""
-        if token["escaped"] or token["accent"] or _STYLE.fullmatch(command) or (len(command) > 1 and _symbol(command)):
+        if (
+            token["escaped"]
+            or token["accent"]
+            or _STYLE.fullmatch(command)
+            or (len(command) > 1 and symbol_for(command))
+        ):
             return _convert(text)
     return text
 
@@ -82,13 +90,14 @@ def _replacement(token: re.Match[str]) -> str:
         return token["escaped"] or (" " if token["space"] else "")
     if _STYLE.fullmatch(command):
         return ""
-    if symbol := _symbol(command):
+    if symbol := symbol_for(command):
         is_letter_in_word = len(command) <= 2 and unicodedata.name(symbol[0], "").startswith("LATIN")
         return symbol + " " if (token["after"] or "").isspace() and not is_letter_in_word else symbol
     return "" if token["after"] == "" else token[0]  # an unknown command gives way to its argument
 
 
-def _symbol(command: str) -> str:
+def symbol_for(command: str) -> str:
+    """Such as α for alpha; nothing if the command is not a symbol."""
     return _SYMBOLS.get(command) or _rendered("\\" + command)
 
 

@@ -11,7 +11,7 @@ _SEPARATOR = re.compile(r"[;；|\n]")
 _COMMA = re.compile("[,，、]")
 _AND = re.compile(r",?\s(?:and|&)\s")
 _CJK_NAMES = re.compile(r"[\u3400-\u9fff·]{2,}+(?:[,，、\s]++[\u3400-\u9fff·]{2,}+)++[,，、]?")
-_INITIALS = re.compile(r"(?:[^\W\da-z][.\s-]*){1,4}")
+_INITIALS = re.compile(r"(?:[^\W\d][.\s-]*){1,4}")
 _SUFFIX = re.compile(r"(?:[JS]r|II|III|IV|2nd|3rd)\.?")
 _AUTHOR_NOTE = re.compile(r"\s?\(\d{5,}\)|\s?\[[\d,]+\]|,? et al\.?$|(?<=[\u3400-\u9fff])[\d,*]+$")
 _NOBODY = frozenset({"others", "et al.", "et al", "[Anonymous]", "[No author name available]"})
@@ -64,7 +64,7 @@ def _texts(value: Any) -> list[str]:
         raise Unreadable("is not a list")
     if isinstance(value, str) and (quoted := re.fullmatch(r"""\[(['"].*['"]|)\]""", value)):  # written by pandas
         value = re.split(r"""['"], ?['"]""", quoted[1][1:-1])
-    return [text_of(item) for item in value] if isinstance(value, list | tuple) else [text_of(value)]
+    return [text_of(item) for item in value] if isinstance(value, list | tuple | set) else [text_of(value)]
 
 
 def _items(texts: list[str]) -> list[str]:
@@ -74,7 +74,7 @@ def _items(texts: list[str]) -> list[str]:
 
 def read_keywords(value: Any, notation: Notation) -> list[str]:
     if _is_tidy(value):
-        return list(value)
+        return list(dict.fromkeys(value))
     keywords = _items(_texts(value))
     if len(keywords) == 1 and isinstance(value, str) and notation.commas_separate and not value.endswith(";"):
         keywords = _items(_COMMA.split(keywords[0]))
@@ -100,10 +100,10 @@ def read_author_addresses(value: Any) -> list[str]:
 
 
 def read_authors(value: Any, notation: Notation) -> list[str]:
-    if _is_tidy(value) and (len(value) < 2 or len(set(value)) * 2 > len(value)):
+    if _is_tidy(value) and len(set(value) - _NOBODY) == len(value):
         return list(value)
     names = [_AUTHOR_NOTE.sub("", item).strip(" ,") for item in _items(_texts(value))]
-    if len(names) == 1 and isinstance(value, str) and not (value.endswith(";") and value.isascii()):
+    if len(names) == 1 and isinstance(value, str) and not (value.endswith(";") and " " in value):
         parts = _AND.split(names[0])
         parts = parts if all(" " in part for part in parts) else names  # "Food and Drug Administration"
         names = [name for part in parts for name in _split_at_commas(part, notation)]
@@ -125,25 +125,29 @@ def _split_at_commas(text: str, notation: Notation) -> list[str]:
             parts.append(part)
     if len(parts) < 2:
         return parts
-    whole = [" " in part and not _INITIALS.fullmatch(part) for part in parts]
-    with_initials = [bool(_INITIALS.fullmatch(part.rpartition(" ")[2])) for part in parts]
+    whole = [" " in part and not _are_initials(part) for part in parts]
+    with_initials = [_are_initials(part.rpartition(" ")[2]) for part in parts]
     if all(whole) and all(with_initials):
         return parts if "." in parts[0] else [part.rstrip(".") for part in parts]  # PubMed ends with a full stop
     if len(parts) == 2:
         two_people = all(whole) and notation.commas_separate and not with_initials[1] and not text[0].islower()
         return parts if two_people else [text]
-    if len(parts) % 2 == 0 and sum(whole[::2]) < len(parts) / 2:
+    if len(parts) % 2 == 0 and sum(whole) < len(parts) - 1:
         return [f"{family}, {given}" for family, given in zip(parts[::2], parts[1::2], strict=True)]
     return parts if sum(whole) * 2 > len(parts) else _attach_initials(parts, text)
 
 
+def _are_initials(text: str) -> bool:
+    return text.isupper() and _INITIALS.fullmatch(text) is not None
+
+
 def _attach_initials(parts: list[str], text: str) -> list[str]:
     """For a list in which a group or a person with one name upsets the pairs."""
-    if len(parts) == 3 and not _INITIALS.fullmatch(parts[1]):
+    if len(parts) == 3 and not _are_initials(parts[1]):
         return [text]
     names: list[str] = []
     for part in parts:
-        if names and "," not in names[-1] and _INITIALS.fullmatch(part):
+        if names and "," not in names[-1] and _are_initials(part):
             names[-1] += f", {part}"
         else:
             names.append(part)

@@ -28,14 +28,14 @@ class Names:
         return sorted((name for name in header if name_key(name) in keys), key=lambda name: keys.index(name_key(name)))
 
 
-# Beside an article's own keys, these are sources from which fields are worked out: date, link (may be a DOI),
-# note (may hold counts), subtitle, inverted_abstract, subject_headings and author_addresses.
+# Beside an article's own keys, these are sources from which fields are worked out: date, citation (has a date),
+# link (may be a DOI), note (may hold counts), subtitle, inverted_abstract, subject_headings and author_addresses.
 COLUMNS = Names(
     id="id",
-    doi="doi | doi link | doi url | doi number | digital object identifier | externalIds.DOI | prism:doi",
+    doi="doi | item doi | doi link | doi url | doi number | digital object identifier | externalIds.DOI | prism:doi",
     title="""title | article title | document title | paper title | item title | primary title | dc:title | titles
-        | display_name | 题名 | 篇名 | 标题 | 题目 | 论文题目 | 论文标题 | 文献标题 | 文章标题 | 中文题名 | 中文篇名
-        | titel | titre | título | titulo | titolo""",
+        | display_name | 题名 | 篇名 | 标题 | 题目 | 论文题目 | 论文标题 | 文献标题 | 文章标题 | 中文题名
+        | 中文篇名 | titel | titre | título | titulo | titolo""",
     abstract="""abstract | abstract note | abstract text | abstracts | summary | description | dc:description
         | 摘要 | 中文摘要 | 文摘 | resumen | resumo | résumé | zusammenfassung""",
     authors="""author full names | AuthorNames-Deduped | authors | author | author names | author name | creators
@@ -45,7 +45,7 @@ COLUMNS = Names(
     affiliations="""affiliations | affiliation | author affiliations | author affiliation | addresses
         | research organizations - standardized | institutions | institution | organization | organisation
         | authorships.institutions.display_name | authorships.raw_affiliation_strings | author.affiliation
-        | authors.affiliations | authors.affiliation | 机构 | 单位 | 作者单位 | 作者机构""",
+        | authors.affiliation | 机构 | 单位 | 作者单位 | 作者机构""",
     keywords="""keywords | keyword | key words | author keywords | index keywords | indexed keywords | keywords plus
         | index terms | IEEE terms | INSPEC controlled terms | manual tags | automatic tags | tags | subject | subjects
         | fields of study | keywords.display_name | 关键词 | 关键字 | 中文关键词""",
@@ -54,7 +54,7 @@ COLUMNS = Names(
         | primary_location.source.display_name | primary_location.raw_source_name | host_venue.display_name
         | conference name | conference title | conference | proceedings title | event-title | event.name
         | source title/anthology title | source | 文献来源 | 刊名 | 期刊 | 期刊名称 | 来源期刊 | 来源 | 会议名称
-        | 报纸名称 | 报纸中文名 | 学位授予单位 | zeitschrift | revista | revue""",
+        | 论文集名称 | 报纸名称 | 报纸中文名 | 学位授予单位 | zeitschrift | revista | revue""",
     type="""document type | item type | type | publication type | content type | XploreContentType | reference type
         | document identifier | publicationTypes | 文献类型 | 来源库 | 数据库 | 类型""",
     language="language | language of original document | languages | lang | 语种 | 语言",
@@ -68,6 +68,7 @@ COLUMNS = Names(
     citations="""citations | cited by | times cited | times cited, wos core | times cited, all databases
         | citation count | citations count | article citation count | citing works count | cited_by_count
         | is-referenced-by-count | CitationCount_CrossRef | CitationCount_Xplore | citedby-count | cites | n_citation
+        | scholarly_citations_count
         | num citations | number of citations | total citations | cited | 被引 | 被引量 | 被引频次 | 被引次数
         | 引用次数 | 引用量""",
     downloads="""downloads | download count | downloads count | Downloads_Xplore | total downloads
@@ -80,7 +81,9 @@ COLUMNS = Names(
     affiliation_rank="affiliation_rank",
     date="""date | publication date | date published | pub date | published | published date | published at | issued
         | date of publication | published-print | published-online | cover date | prism:coverDate | issue date
-        | early access date | online date | citation | 发表时间 | 出版时间 | 发表日期 | 出版日期 | 日期 | 时间 | datum""",
+        | early access date | online date | 发表时间 | 出版时间 | 发表日期
+        | 出版日期 | 日期 | 时间 | datum""",
+    citation="citation",
     link="url | link | external url",
     note="extra | note | notes",
     subtitle="subtitle",

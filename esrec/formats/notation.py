@@ -1,17 +1,18 @@
 """Numbers and dates as people and spreadsheets write them. What could be read in two ways is not guessed."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, cast
 
 from esrec.formats.options import DateOrder, DecimalMark, ReadOptions
 
 BLANKS = frozenset(
     {"", "-", "--", "–", "—", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "\\N", "NaN", "nan", "None", "n.d."}
+    | {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
     | {f"[No {what} available]" for what in ("abstract", "title", "author name", "source information")}
 )
 
@@ -42,6 +43,7 @@ _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _SHORT_YEAR = re.compile(r"(?:\d\d?[- ])?[^\W\d]+\.?(?:-| ')(\d\d)|\d\d? [^\W\d]+ (\d\d)")  # Excel's "Sep-94"
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _DAY = re.compile(r"(?<!\d)\d\d?(?!\d)")
+_WHOLE = re.compile(r"^(\d+)[.,]0+$")
 _SERIAL = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -95,11 +97,12 @@ def read_number(value: Any, notation: Notation, *, whole: bool = False) -> float
     """`whole` says that only a whole number makes sense, which settles "1,234"."""
     if isinstance(value, str):
         value = _number_in(_SPACED_GROUP.sub("", unicodedata.normalize("NFKC", value).strip()), notation, whole)
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e18:
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < 1e18:
         raise Unreadable("is not a number")
-    if whole and value != math.floor(value):
+    number = float(value)
+    if whole and not number.is_integer():
         raise Unreadable("is not a whole number")
-    return int(value) if value == math.floor(value) else float(value)
+    return int(number) if number.is_integer() else number
 
 
 def _number_in(text: str, notation: Notation, whole: bool) -> float | None:
@@ -128,7 +131,7 @@ def _readings(text: str) -> dict[DecimalMark, float]:
 @lru_cache(maxsize=4096)
 def read_date(text: str, order: DateOrder | None = None) -> Date:
     """As much of a date as the text gives. Of a range, the start."""
-    text = unicodedata.normalize("NFKC", text).strip()
+    text = _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", text[:200]).strip())
     if _SERIAL.fullmatch(text):
         day = SPREADSHEET_EPOCH + timedelta(float(text))
         return Date(day.year, day.month, day.day)

@@ -11,6 +11,7 @@ from esrec.model import RankTable
 _FILLERS = frozenset({"the", "of", "on", "and", "in", "for", "at", "proceedings", "proc", "annual"})
 _SPONSORS = frozenset({"ieee", "acm", "cvf", "rsj", "ifip", "siam", "usenix"})
 _MEETINGS = frozenset({"conference", "symposium", "workshop", "meeting", "congress"})
+_GENERAL = _FILLERS | _SPONSORS | _MEETINGS | {"international", "joint", "engineering", "systems", "computer"}
 _EDITION = re.compile(
     r"(?:19|20)\d\d|\d+(?:st|nd|rd|th)|first|second|third|(?:twen|thir|for|fif|six)t(?:y|ieth)"
     r"|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|[a-z]+teen)th"
@@ -96,7 +97,27 @@ def _venue_keys(venue: str, has_issn: bool) -> tuple[list[str], list[str]]:
     acronyms = acronyms_in(venue)
     if word := _ACRONYM.fullmatch(venue):  # "acl" is an acronym, but a journal called "Networks" is not
         acronyms = [] if has_issn and word[1] == venue else [acronym_key(word[1])]
-    return list(dict.fromkeys(map(venue_key, names))), acronyms
+    keys = [key for acronym in acronyms for key in _acronym_lookups(acronym, venue)]
+    return list(dict.fromkeys(map(venue_key, names))), keys
+
+
+def acronym_entries(acronym: str, name: str) -> list[str]:
+    """A venue's keys in `by_acronym`: alone, and with each topic of its name, or with "*" if that has none.
+
+    Many conferences share an acronym. One that is spelled out must share a topic too.
+    """
+    return [acronym, *(f"{acronym} {topic}" for topic in _topics(name, acronym) or ["*"])]
+
+
+def _acronym_lookups(acronym: str, venue: str) -> list[str]:
+    topics = _topics(venue, acronym)
+    return [f"{acronym} {topic}" for topic in (*topics, "*")] if topics else [acronym]
+
+
+def _topics(name: str, acronym: str) -> list[str]:
+    """The starts of the words that say what a conference is about."""
+    words = (word for word in fold(name).split() if word not in _GENERAL and not _EDITION.fullmatch(word))
+    return [word[:5] for word in words if len(word) > 2 and not word.startswith(acronym) and word not in acronym]
 
 
 @lru_cache(maxsize=1 << 16)

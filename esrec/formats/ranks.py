@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -38,7 +38,7 @@ _CORE_EDITION = re.compile(r"(?:I?CORE|ERA) ?(\d{4})")
 _GRADES = {"Q1": 4, "Q2": 3, "Q3": 3, "Q4": 2, "A*": 4, "A": 3, "B": 2, "C": 2}
 _TOP_LISTINGS = re.compile(r"顶级|权威|卓越|(?<![A-Z])(?:SCIE?|SSCI|A&?HCI)(?![A-Z])")
 _CORE_LISTINGS = re.compile(r"北大核心|中文核心|核心期刊|(?<![A-Z])(?:CSSCI|CSCD|EI)(?![A-Z]|\W?扩展)")
-_KEYS = {
+_KEYS: dict[Kind, Callable[[str], str]] = {
     "venue": rank_matching.venue_key,
     "author": rank_matching.author_key,
     "affiliation": rank_matching.affiliation_key,
@@ -166,11 +166,9 @@ def _index(entries: list[Entry], kind: Kind) -> RankTable:
     return table
 
 
-def _acronyms(entry: Entry) -> Iterator[str]:
-    if entry.acronym:
-        yield rank_matching.acronym_key(entry.acronym)
-    elif not entry.issns:  # a journal's name in capitals is no acronym
-        yield from rank_matching.acronyms_in(entry.name)
+def _acronyms(entry: Entry) -> list[str]:
+    acronyms = [rank_matching.acronym_key(entry.acronym)] if entry.acronym else rank_matching.acronyms_in(entry.name)
+    return [key for acronym in acronyms for key in rank_matching.acronym_entries(acronym, entry.name)]
 
 
 def _undisputed(keyed: Iterable[tuple[str, Entry]]) -> dict[str, float]:

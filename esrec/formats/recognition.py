@@ -40,6 +40,8 @@ def read_contents(source: Source, options: ReadOptions, known: Collection[str]) 
     if dialect is None:
         dialect = dialect_of(sample)
         format = f"{dialect.exporter} {format}".strip()
+    if not is_workbook(source) and not source.encoding.lower().startswith("utf"):
+        format += f" in {source.encoding}"  # so that a wrong guess can be seen
     contents = Contents(format, dialect, chain(start, rows), sample)
     keys = set(map(name_key, contents.header))
     for field, column in options.mapping.items():
@@ -59,8 +61,8 @@ def _recognise(source: Source, options: ReadOptions, known: Collection[str]) -> 
         if format := json_format(source.head):
             return format, None, json_document(source) if format == "JSON" else json_lines(source)
         if layout := layout_of(source.head):
-            return layout.format, Dialect(names=layout.names), tagged_rows(source, layout)
+            return layout.format, Dialect(names=layout.names, family_first=True), tagged_rows(source, layout)
         if is_bibtex(source.head, known):
-            return "BibTeX", Dialect(names=BIBTEX), bibtex_rows(source)
+            return "BibTeX", Dialect(names=BIBTEX, family_first=True), bibtex_rows(source)
     table = open_table(source, options, known)
     return table.format, None, named_rows(source, table, known)

@@ -19,8 +19,8 @@ MAX_UNPACKED_RATIO = 500
 
 _SAMPLE = 1 << 20
 _BLOCK = 1 << 16
-# Among all code pages, a short Western text is often taken for a Baltic or Central European one.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030", "big5", "cp932", "cp1251"]
+# Among all code pages, half of short Western files are taken for Central European ones. Others need --encoding.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
 
 # A record's place in the file, and its values under the file's own names.
 Row: TypeAlias = tuple[str, dict[str, Any]]

@@ -14,6 +14,9 @@ from esrec.formats.workbooks import html_rows, is_workbook, workbook_sheets
 from esrec.model import Problem
 
 _HEADER_WITHIN = 50  # rows that are not empty
+_MAX_COLUMNS = 16_384  # as in Excel
+_TOTALS = frozenset({"Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "合计", "总计"})
+_FIGURE = re.compile(r"[\d\s.,]*")
 _HTML_TABLE = re.compile(r"<tr[\s>]", re.IGNORECASE)
 _WEB_OF_SCIENCE_HEADER = re.compile(r"^PT\t[A-Z]", re.MULTILINE)
 
@@ -31,14 +34,9 @@ def open_table(source: Source, options: ReadOptions, known: Collection[str]) -> 
     head = source.head
     if head.lstrip().startswith("<") and _HTML_TABLE.search(head):
         return Table("HTML table", "row", html_rows(source))
-    if head.lstrip().startswith(("<?xml", "<!DOCTYPE", "<html", "%PDF")) or "\0" in head[:1000]:
+    if head.lstrip().startswith(("<?xml", "<!DOCTYPE", "<html", "%PDF")) or head.count("\0", 0, 1000) > 3:
         raise source.refusal("is XML, a web page or not text: export it as CSV, RIS, BibTeX or JSON")
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        start = _start(iter(split_lines(io.StringIO(head), delimiter)))
-        return max(((_score(row.values, known), len(row.values)) for row in start), default=(0, 0))
-
-    delimiter = max(",\t;|", key=merit)
+    delimiter = max(",\t;|", key=lambda delimiter: _merit(head, delimiter, known))
     cells = split_lines(source.lines(), delimiter, quoted=not _WEB_OF_SCIENCE_HEADER.search(head))
     return Table("TSV" if delimiter == "\t" else "CSV", "line", cells)
 
@@ -51,15 +49,19 @@ def named_rows(source: Source, table: Table, known: Collection[str], header: lis
         if not (start := _start(rows)):
             return
         index, score = _header_among(start, known)
-        first_cell, header = start[index].values[0], _names(start[index].values)
+        first_cell, header = start[index].values[0], _names(start[index], source)
         rows = chain(start[index + 1 :], rows)
-    for number, values, repaired in rows:
+    for row in rows:
+        number, values, repaired = row
         if is_empty(values):
             continue
         if values[0] == first_cell and _score(values, known) >= max(1, min(2, score)):
-            header = _names(values)  # joined files, or CNKI's header for each kind of publication
+            header = _names(row, source)  # joined files, or CNKI's header for each kind of publication
             continue
         place = f"{table.unit} {number}"
+        if values[0] in _TOTALS and all(_FIGURE.fullmatch(str(value)) for value in values[1:]):
+            yield Problem(source.name, place, "a row of totals")
+            continue
         if len(values) != len(header):
             if not is_empty(values[len(header) :]) or (repaired and len(values) < len(header)):
                 cause = "a quote mark is not closed" if repaired else "put quote marks around text with a separator"
@@ -67,6 +69,15 @@ def named_rows(source: Source, table: Table, known: Collection[str], header: lis
                 continue
             values += [None] * (len(header) - len(values))
         yield place, dict(zip(header, values, strict=False))
+
+
+def _merit(head: str, delimiter: str, known: Collection[str]) -> tuple[int, int, int]:
+    """Known names count first. Under a header of one column, any separator in a row is text."""
+    if not (start := _start(split_lines(io.StringIO(head), delimiter))):
+        return 0, 0, 0
+    index, score = _header_among(start, known)
+    width, rows_split = len(start[index].values), sum(len(row.values) > 1 for row in start)
+    return (score, width, -rows_split) if score else (0, rows_split, width)
 
 
 def _header_among(start: list[Cells], known: Collection[str]) -> tuple[int, int]:
@@ -117,10 +128,12 @@ def _score(values: list[Any], known: Collection[str]) -> int:
     return sum(key in known for key in keys)
 
 
-def _names(values: list[Any]) -> list[str]:
+def _names(row: Cells, source: Source) -> list[str]:
     """A repeated name gets trailing stars, which keep it apart and are ignored when names are matched."""
+    if len(row.values) > _MAX_COLUMNS:
+        raise source.refusal(f"has a header over the limit of {_MAX_COLUMNS:,} columns")
     names: dict[str, None] = {}
-    for index, value in enumerate(values, 1):
+    for index, value in enumerate(row.values, 1):
         name = " ".join(str(value).split()) or f"column {index}"
         starred = (name + "*" * count for count in range(10))
         names[next((free for free in starred if free not in names), f"column {index}")] = None

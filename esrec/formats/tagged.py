@@ -1,6 +1,7 @@
 """The one reader of tagged text, in which each line starts with the name of its field."""
 
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from esrec.formats import names
@@ -46,7 +47,7 @@ _FILE_TAGS = ("FN", "VR", "EF")  # Web of Science puts them around the records
 def layout_of(head: str) -> Layout | None:
     """The layout in which an early line opens a record, and a tagged line follows it."""
     lines = [line for line in map(str.rstrip, head.split("\n", 200)[:200]) if line]
-    for line, following in zip(lines[:30], lines[1:], strict=False):
+    for line, following in pairwise(lines[:30]):
         for layout in LAYOUTS:
             if (match := layout.line.match(line)) and match[1] in layout.first and layout.line.match(following):
                 return layout._replace(first=(match[1],))

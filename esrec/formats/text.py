@@ -3,7 +3,7 @@
 import html
 import re
 
-from esrec.formats.latex import without_latex
+from esrec.formats.latex import symbol_for, without_latex
 
 _BLOCK_TAGS = "p|br|div|sec|title|h[1-6]|li|ul|ol|list|list-item|label|abstract|abstracttext|table|tr|td|blockquote"
 _INLINE_TAGS = (
@@ -15,6 +15,7 @@ _ATTRIBUTES = r"""(?:\s+[\w:.-]+\s?=\s?(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*+\s*/
 _BREAK = re.compile(rf"</?(?:\w+:)?(?:{_BLOCK_TAGS}){_ATTRIBUTES}", re.IGNORECASE)
 _TAG = re.compile(rf"</?(?:(?:jats|mml|ns\d):[\w-]+|{_INLINE_TAGS}){_ATTRIBUTES}|<!\[CDATA\[|\]\]>", re.IGNORECASE)
 _EXPORTER_MARK = re.compile(r"<<ETX>>|<>\s*\Z|\A\s*<正>")  # IEEE's end of text; CNKI's "from the body"
+_IEEE_SYMBOL = re.compile(r"/s(?:pl ([A-Za-z]{2,20})|u[bp] ([^/ ]{1,20}))/")  # "/spl alpha/" and "m/sup 2/"
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
 _EMAIL = re.compile(
     r"(?:\b(?:e-?mail(?: address)?|electronic address)\s?:\s?|mailto:)?[<(]?"
@@ -27,7 +28,9 @@ _HEADING = re.compile(r"\s*(?:abstract|summary|摘\s?要)(?:[ \t]*[:：\n—]|\.
 
 def is_plain(text: str) -> bool:
     """True of most text, and far quicker than any regular expression."""
-    return not ("<" in text or "&" in text or "\\" in text or "@" in text or "  " in text) and text.isprintable()
+    if "<" in text or "&" in text or "\\" in text or "@" in text or "$" in text or "  " in text:
+        return False
+    return text.isprintable() and not ("/" in text and _IEEE_SYMBOL.search(text))
 
 
 def plain(text: str) -> str:
@@ -51,7 +54,9 @@ def without_markup(text: str) -> str:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
     if "<" in text:
         text = _EXPORTER_MARK.sub("", _TAG.sub("", _BREAK.sub("\n", text)))
-    if "\\" in text:
+    if "/s" in text:
+        text = _IEEE_SYMBOL.sub(lambda mark: mark[2] or symbol_for(mark[1]) or mark[0], text)
+    if "\\" in text or "$" in text:
         text = without_latex(text)
     if "@" in text:
         text = _EMAIL.sub("", text)

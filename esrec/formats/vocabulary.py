@@ -8,7 +8,7 @@ from esrec.formats.names import name_key
 _TYPES = {
     "article": """journal article, article-journal, journal, journals, jour, ejour, jfull, j, research-article,
         journal paper, original article, article in press, early access, early access articles, data paper,
-        electronic article, 期刊, 期刊论文, 学术期刊, 辑刊""",
+        brief-report, electronic article, 期刊, 期刊论文, 学术期刊, 辑刊""",
     "conference": """conference paper, conferences, conference proceedings, conference proceedings article, conf, c,
         cpaper, inproceedings, proceedings, proceeding, proceedings paper, proceedings-article, paper-conference,
         conference review, meeting abstract, 会议, 会议论文, 中国会议, 国际会议""",
@@ -53,7 +53,7 @@ def normal_type(text: str) -> str:
     """The common name of a publication type, else the text as it is."""
     kinds = [_TYPE_OF.get(name_key(part)) for part in _PUBLISHER.sub("", text).split(";")]
     # Web of Science writes "Article; Proceedings Paper" and "Article; Book Chapter".
-    return "chapter" if "chapter" in kinds else next(filter(None, kinds), text)
+    return "chapter" if "chapter" in kinds else next(filter(None, kinds), text.partition(";")[0])
 
 
 @lru_cache(maxsize=1024)

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from esrec.errors import InvalidRequest
+from esrec.formats.fields import READERS
+from esrec.formats.notation import Notation
 from esrec.formats.text import one_line
 from esrec.identity import fold, surname
 from esrec.model import ARTICLE_KEYS, Article
@@ -47,6 +49,8 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
 def write_articles(articles: Iterable[Article], format: Literal["bibtex", "ris", "csv"]) -> str:
+    lists = ("keywords", "authors") if format == "csv" else ("keywords",)  # the others mark each author
+    articles = (_sealed(article, lists) for article in articles)
     if format == "bibtex":
         keys: Counter[str] = Counter()
         return "\n".join(_bibtex(article, keys) for article in articles)
@@ -122,7 +126,8 @@ def _csv(articles: list[Article]) -> str:
     header += [key for key in present if key not in ARTICLE_KEYS]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    for row in (header, *([article.get(key) for key in header] for article in articles)):
+    rows: list[list[Any]] = [header, *([article.get(key) for key in header] for article in articles)]
+    for row in rows:
         writer.writerow(f"'{text}" if _FORMULA.match(text) else text for text in map(_text, row))
     return output.getvalue()
 
@@ -131,9 +136,14 @@ def _type_of(article: Article) -> tuple[str, str, str]:
     return _TYPES.get(article.get("type", "article" if "venue" in article else ""), ("misc", "journal", "GEN"))
 
 
+def _sealed(article: Article, keys: tuple[str, ...]) -> Article:
+    """With a semicolon after a lone keyword or author whose comma would otherwise be read as parting two."""
+    lone = {key: article[key][0] for key in keys if len(article.get(key, ())) == 1}
+    return article | {key: [f"{item};"] for key, item in lone.items() if len(READERS[key](item, Notation())) > 1}
+
+
 def _text(value: Any) -> str:
     """On one line, so that no value can start a tag, an entry or a row."""
     if isinstance(value, list):
-        text = "; ".join(map(_text, value))
-        return f"{text};" if len(value) == 1 and "," in text else text  # or the comma would part two items
+        return "; ".join(map(_text, value))
     return "" if value is None else one_line(str(value))
