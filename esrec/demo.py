@@ -1,7 +1,7 @@
 """The demo's catalogue, in an index of its own."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.resources import as_file, files
 from pathlib import Path
 from typing import get_args
@@ -12,12 +12,23 @@ from esrec.engine.indices import Kind, alias_of, drop_index
 from esrec.engine.statistics import random_sample
 from esrec.engine.writer import IndexReport
 from esrec.errors import InvalidRequest
-from esrec.model import Progress
+from esrec.model import Event, Progress
 from esrec.recommender import Recommender
 
 INDEX = "esrec-demo"
 TOPIC = "neural networks for language and images"
 READERS = {"A student who wants the classics": "classics", "A researcher who follows the latest work": "latest"}
+SAMPLE_INTERESTS = (
+    "language models and transformers",
+    "convolutional networks for image classification",
+    "recommender systems and information retrieval",
+    "distributed databases and consensus",
+    "visualisation and interaction",
+    "genome editing and sequencing",
+    "climate change and ecology",
+    "network science",
+)
+READERS_PER_INTEREST, LIBRARY_SIZE = 3, 7
 CONNECTION_SETTINGS = ("url", "api_key", "username", "password", "ca_file", "verify_tls", "timeout", "home", "analyzer")
 
 
@@ -30,7 +41,19 @@ def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tupl
     for kind in get_args(Kind):
         drop_index(recommender.connection, alias_of(kind, INDEX), kind)
     with as_file(files("esrec") / "sample.jsonl") as sample:
-        return recommender, recommender.index(paths or [sample], progress=progress)
+        report = recommender.index(paths or [sample], progress=progress)
+    if not paths:
+        recommender.import_events(list(_sample_libraries(recommender)))
+    return recommender, report
+
+
+def _sample_libraries(recommender: Recommender) -> Iterator[Event]:
+    """Synthetic readers with overlapping libraries, so that co-reading has something to go on."""
+    for interest in SAMPLE_INTERESTS:
+        hits = recommender.search(interest, weights="content", k=LIBRARY_SIZE + READERS_PER_INTEREST).hits
+        for number in range(READERS_PER_INTEREST):
+            reader = f"sample-{interest.split()[0]}-{number + 1}"
+            yield from (Event(reader, hit.id) for hit in hits[number : number + LIBRARY_SIZE])
 
 
 def topic_of(recommender: Recommender) -> str:

@@ -1,5 +1,6 @@
 """Prometheus metrics for the HTTP API and the proxy. No label holds a reader, an article or a query."""
 
+import os
 from collections.abc import Mapping
 
 from prometheus_client import (
@@ -10,6 +11,7 @@ from prometheus_client import (
     ProcessCollector,
     generate_latest,
 )
+from prometheus_client.multiprocess import MultiProcessCollector
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
@@ -33,4 +35,8 @@ class Monitor:
             self._stages.labels(stage).observe(seconds)
 
     def render(self) -> bytes:
-        return generate_latest(self._registry)
+        if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
+            return generate_latest(self._registry)
+        all_workers = CollectorRegistry()
+        MultiProcessCollector(all_workers)  # type: ignore[no-untyped-call]
+        return generate_latest(all_workers)

@@ -1,0 +1,1 @@
+"""The HTTP API, the page and the feeds. They rank through `Recommender`, and keep no state of their own."""

@@ -1,0 +1,57 @@
+"""Who is calling, and for which reader they may act."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Query
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from esrec.errors import InvalidRequest
+from esrec.model import check_id
+from esrec.web.failures import Refusal
+from esrec.web.inputs import User
+from esrec.web.service import TheService
+
+bearer = HTTPBearer(auto_error=False, description="The service token or a reader token. None if there is no secret.")
+
+
+@dataclass(frozen=True)
+class Caller:
+    only_reader: str | None = None  # None for the portal's back end, which may act for anyone
+
+    def acting_for(self, user: str | None) -> str | None:
+        if self.only_reader and user not in (None, self.only_reader):
+            raise Refusal(403, "This token is another reader's. Leave out `user`.", "user")
+        return self.only_reader or user
+
+    def reader(self, user: str | None) -> str:
+        if (reader := self.acting_for(user)) is None:
+            raise InvalidRequest("Name the reader in `user`.", "user")
+        check_id(reader, "user")
+        return reader
+
+    def require_service(self, field: str = "") -> None:
+        if self.only_reader:
+            raise Refusal(403, f"{f'`{field}`' if field else 'This'} needs the service token.", field)
+
+
+async def caller_of(
+    service: TheService, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
+) -> Caller:
+    keys = service.keys
+    if not keys.has_secret or (sent and keys.is_service_token(sent.credentials)):
+        return Caller()
+    if sent and (reader := keys.reader_of_token(sent.credentials)):
+        return Caller(reader)
+    message = "The token is wrong or has expired." if sent else "Send a token as `Authorization: Bearer TOKEN`."
+    raise Refusal(401, message, "Authorization", {"WWW-Authenticate": "Bearer"})
+
+
+TheCaller = Annotated[Caller, Depends(caller_of)]
+
+
+async def reader_of(caller: TheCaller, user: Annotated[User | None, Query()] = None) -> str:
+    return caller.reader(user)
+
+
+TheReader = Annotated[str, Depends(reader_of)]

@@ -1,0 +1,61 @@
+"""Writes hits as an Atom feed (RFC 4287). Nothing from an article becomes markup."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from urllib.parse import quote
+from uuid import NAMESPACE_URL, uuid5
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from esrec.model import Article
+from esrec.result import Hit
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def atom_feed(hits: Sequence[Hit], index: str, address: str, site: str) -> bytes:
+    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    _add(feed, "id", uuid5(NAMESPACE_URL, f"esrec:feed:{address}").urn)
+    _add(feed, "title", "New articles for you")
+    _add(feed, "updated", datetime.now(UTC).isoformat(timespec="seconds"))
+    _add(feed, "link", rel="self", href=f"{site}feeds/{address}")
+    _add(feed, "link", href=site)
+    _add(_add(feed, "author"), "name", "esrec")
+    feed.extend(_entry(hit, index) for hit in hits)
+    document: bytes = tostring(feed, "utf-8", xml_declaration=True)
+    return document
+
+
+def _entry(hit: Hit, index: str) -> Element:
+    entry, article = Element("entry"), hit.article
+    _add(entry, "id", uuid5(NAMESPACE_URL, f"esrec:{index}:{hit.id}").urn)
+    _add(entry, "title", hit.title, type="text")
+    _add(entry, "updated", _published(article).isoformat())
+    if link := _link(article):
+        _add(entry, "link", href=link)
+    for author in article.get("authors", ()):
+        _add(_add(entry, "author"), "name", author)
+    source = ", ".join(str(article[key]) for key in ("venue", "year") if key in article)
+    _add(entry, "content", "\n\n".join(filter(None, [source, article.get("abstract")])), type="text")
+    return entry
+
+
+def _published(article: Article) -> datetime:
+    try:
+        return datetime(article["year"], article.get("month", 1), 1, tzinfo=UTC)
+    except (KeyError, ValueError):
+        return UNDATED
+
+
+def _link(article: Article) -> str | None:
+    if "doi" in article:
+        return f"https://doi.org/{quote(article['doi'])}"
+    url: str = article.get("url", "")
+    return url if url.lower().startswith(("http://", "https://")) else None
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    child = SubElement(parent, tag, {name: NOT_IN_XML.sub("", value) for name, value in attributes.items()})
+    child.text = NOT_IN_XML.sub("", text)
+    return child

@@ -1,0 +1,37 @@
+"""Each reader's feed of new articles, and its address."""
+
+from fastapi import APIRouter, Request, Response
+
+from esrec.web.access import TheReader
+from esrec.web.atom import atom_feed
+from esrec.web.failures import Refusal
+from esrec.web.replies import FeedAddress
+from esrec.web.service import TheService
+
+FEED_LENGTH = 20
+NEW_YEARS = 2  # the catalogue's last year may have only just begun
+
+router = APIRouter(tags=["Feeds"])
+
+
+class AtomResponse(Response):
+    media_type = "application/atom+xml"
+
+
+@router.get("/v1/profile/feed")
+def feed_address(reader: TheReader, service: TheService, request: Request) -> FeedAddress:
+    """The address of the reader's feed. It stays the same, and does not show their name."""
+    path = f"feeds/{service.keys.feed_address(reader)}"
+    return FeedAddress(url=f"{request.base_url}{path}", path=f"/{path}")
+
+
+@router.get("/feeds/{address}", response_class=AtomResponse)
+def feed(address: str, service: TheService, request: Request) -> AtomResponse:
+    """The reader's best unread articles from the catalogue's last two years, as Atom. Needs no token."""
+    if not (reader := service.keys.reader_of_feed(address)):
+        raise Refusal(404, "There is no such feed.", "address")
+    recommender, years = service.recommender, service.years()
+    since = max(years[1] - NEW_YEARS + 1, 1) if years else None
+    result = recommender.recommend(user=reader, years=(since, None), k=min(FEED_LENGTH, recommender.settings.t))
+    hits = service.measured(result).hits
+    return AtomResponse(atom_feed(hits, recommender.settings.index, address, str(request.base_url)))

@@ -1,0 +1,100 @@
+"""What the API accepts, and its limits."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from esrec.errors import InvalidRequest
+from esrec.model import MAX_ID_BYTES, Action, Json
+from esrec.recommender import MAX_INTERESTS
+from esrec.request import MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
+
+MAX_K = 100
+MAX_T = 1000
+MAX_EXCLUDED = 1000
+MAX_VALUES = 50  # of one filter, and of weights
+MAX_TOKEN_SECONDS = 7 * 86_400
+
+Name = Annotated[str, Field(min_length=1, max_length=MAX_ID_BYTES)]
+User = Annotated[Name, Field(description="The reader. A reader token implies it.")]
+ArticleId = Annotated[Name, Field(description="An id, or a DOI in any spelling.")]
+Words = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
+Year = Annotated[int, Field(ge=1, le=9999)]
+Names = Annotated[list[Name], Field(max_length=MAX_VALUES)]
+WeightsText = Annotated[Words, Field(description="A preset's name, or text such as `similarity=2,recentness=-1`.")]
+WeightsByName = Annotated[dict[Name, Annotated[float, Field(allow_inf_nan=False)]], Field(max_length=MAX_VALUES)]
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    user: User | None = None
+
+
+class Listing(Input):
+    weights: WeightsText | None = None
+    k: int | None = Field(None, ge=1, le=MAX_K, description="Hits on a page.")
+    t: int | None = Field(None, ge=1, le=MAX_T, description="Candidates to rank. Keep it the same for all pages.")
+    v: float | None = Field(None, ge=0, le=1, description="1 ranks by total regret, 0 by the worst regret.")
+    page: int = Field(1, ge=1, le=MAX_T)
+    year_from: Year | None = None
+    year_to: Year | None = None
+    venue: Names = []
+    type: Names = []
+    language: Names = []
+    exclude: list[ArticleId] = Field([], max_length=MAX_EXCLUDED)
+
+    def options(self) -> Options:
+        if self.year_from and self.year_to and self.year_from > self.year_to:
+            raise InvalidRequest("`year_from` is after `year_to`: swap them.", "year_from")
+        return Options(
+            weights=self.weights,
+            k=self.k,
+            t=self.t,
+            v=self.v,
+            page=self.page,
+            years=(self.year_from, self.year_to),
+            venue=self.venue,
+            type=self.type,
+            language=self.language,
+            exclude=self.exclude,
+        )
+
+
+class Search(Listing):
+    query: Words
+
+
+class Related(Listing):
+    like: list[ArticleId] = Field(min_length=1, max_length=MAX_LIKED)
+
+
+class Ranking(Listing):
+    """With `query` it is a search. With `like` or `text` it finds related articles. With none it is "for you"."""
+
+    query: Words | None = None
+    like: list[ArticleId] = Field([], max_length=MAX_LIKED)
+    text: str | None = Field(None, min_length=1, max_length=MAX_TEXT)
+    weights: WeightsByName | WeightsText | None = None  # type: ignore[assignment]
+    filter: Json | None = Field(None, description="In the engine's query language. Needs the service token.")
+
+
+class Feedback(Input):
+    article: ArticleId
+    action: Action = "save"
+    rating: int | None = Field(None, ge=1, le=3, strict=True, description="From poor to good. Makes the action `rate`.")
+    seconds: float | None = Field(None, ge=0, lt=1e9, description="Browsing time, of a view.")
+    time: datetime | None = Field(None, description="With it, a repeat is stored once. Needs the service token.")
+
+
+class ProfileChange(Input):
+    """An empty value clears a field. One that is left out stays as it is."""
+
+    weights: WeightsByName | WeightsText | None = None
+    interests: list[Words] | None = Field(None, max_length=MAX_INTERESTS)
+
+
+class TokenOrder(Input):
+    user: Name
+    seconds: int = Field(3600, ge=1, le=MAX_TOKEN_SECONDS, description="How long the token lasts.")

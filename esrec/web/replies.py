@@ -1,0 +1,65 @@
+"""What the API returns, beside the library's own `Result` and `ReaderSummary`."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from esrec.model import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS, Json
+
+# Documented but not enforced: an article may carry extra fields of any type.
+ARTICLE_SCHEMA = {
+    "title": "Article",
+    "description": "What is unknown is absent. Values are plain text from the catalogue: escape them to show them.",
+    "type": "object",
+    "properties": {
+        **{key: {"type": "string"} for key in TEXT_KEYS},
+        **{key: {"type": "array", "items": {"type": "string"}} for key in LIST_KEYS},
+        **{key: {"type": "number"} for key in NUMBER_KEYS},
+    },
+}
+ARTICLE_REFERENCE = {"$ref": "#/components/schemas/Article"}
+
+
+class Overview(BaseModel):
+    articles: int
+    criteria: list[str]
+    presets: dict[str, dict[str, float]]
+    venues: list[str] = Field(description="The commonest first.")
+    years: tuple[int, int] | None = Field(description="First and last.")
+    token_reader: str | None = Field(description="The reader whose token was sent.")
+
+
+class Export(BaseModel):
+    format: int
+    user: str
+    stated: Json
+    learned: Json
+    events: list[Json]
+
+
+class Deletion(BaseModel):
+    events: int = Field(description="How many were deleted.")
+
+
+class ReaderToken(BaseModel):
+    token: str
+    expires: datetime
+    page: str = Field(description="Opens the page as this reader. Browsers never send the part with the token.")
+
+
+class FeedAddress(BaseModel):
+    url: str = Field(description="Needs no token, so keep it private.")
+    path: str = Field(description="The same, from the server's root.")
+
+
+class Status(BaseModel):
+    status: Literal["alive", "ready"]
+
+
+def describe_articles(openapi: Json) -> None:
+    """The library's types say only that an article is a dict."""
+    schemas = openapi["components"]["schemas"]
+    schemas["Article"] = ARTICLE_SCHEMA
+    schemas["Hit"]["properties"]["article"] = ARTICLE_REFERENCE
+    schemas["LibraryEntry"]["properties"]["article"] = {"anyOf": [ARTICLE_REFERENCE, {"type": "null"}]}

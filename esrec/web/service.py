@@ -1,0 +1,37 @@
+"""What all routes share."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from esrec.monitoring import Monitor
+from esrec.recommender import Recommender
+from esrec.result import Result
+from esrec.web.keys import Keys
+
+
+@dataclass(frozen=True)
+class Service:
+    recommender: Recommender
+    keys: Keys
+    monitor: Monitor
+
+    def measured(self, result: Result) -> Result:
+        self.monitor.observe(result.seconds)
+        if result.partial:
+            self.monitor.fallbacks.labels("partial").inc()
+        return result
+
+    def years(self) -> tuple[int, int] | None:
+        """The catalogue's first and last, leaving out wild dates."""
+        months = self.recommender.catalog.survey.get().statistics.spans.get("date")
+        return (int(months.low // 12), int(months.high // 12)) if months else None
+
+
+async def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(service_of)]
