@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from esrec.model import Article
 
 _DOI = re.compile(
-    r"(?:(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)|(?:info:)?doi\s*[:/]?\s*)*(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)"
+    r"(?:(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)|(?:info:)?doi\s*+[:/]?\s*+)*(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)"
 )
 _NOT_WORD = re.compile(r"[\W_]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")

@@ -95,8 +95,9 @@ def _venue_keys(venue: str, has_issn: bool) -> tuple[list[str], list[str]]:
         names += re.split(r"[,:]| - ", bare)[:2]  # before the place and the dates, or after "CHI '21:"
         names[2:] = [name for name in names[2:] if not _MEETINGS.isdisjoint(fold(name).split())]
     acronyms = acronyms_in(venue)
-    if word := _ACRONYM.fullmatch(venue):  # "acl" is an acronym, but a journal called "Networks" is not
-        acronyms = [] if has_issn and word[1] == venue else [acronym_key(word[1])]
+    if word := _ACRONYM.fullmatch(venue):  # "acl" is an acronym; the journals "Networks" and "IEEE Micro" are not
+        is_journal = venue.endswith(word[1]) and (has_issn or (word[1] != venue and word[1].istitle()))
+        acronyms = [] if is_journal else [acronym_key(word[1])]
     keys = [key for acronym in acronyms for key in _acronym_lookups(acronym, venue)]
     return list(dict.fromkeys(map(venue_key, names))), keys
 

@@ -31,7 +31,10 @@ def workbook_sheets(source: Source) -> dict[str, list[Cells]]:
         _check_limits(content, source)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a damaged file can make the library panic, which is no Exception

@@ -61,6 +61,7 @@ def test_core(table, venue, level):
 
 def test_a_journal_is_not_a_conference_acronym(table):
     assert venue_level(table(CORE), "Networks", ["1234-5678"]) is None
+    assert venue_level(table(CORE), "IEEE Networks", []) is None
 
 
 def test_cnki_list(table):
