@@ -86,7 +86,7 @@ class Settings(BaseSettings):
     text_fields: list[str] = []
     visibility: Literal["public"] | Json | None = None
     venues: Path | None = None
-    budget_ms: float = Field(250, gt=0)
+    budget_ms: float = Field(500, gt=0)
 
     secret: SecretStr | None = None
 

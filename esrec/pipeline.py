@@ -164,9 +164,7 @@ class Run:
             return [*notes, "The catalogue is empty: add articles with `esrec index FILE`."]
         if count >= request.t:
             return [*notes, f"Only the best {count} candidates are ranked: raise t to page further."]
-        matched = (
-            f"Only {count} {'article matches' if count == 1 else 'articles match'}" if count else "No article matches"
-        )
+        found = f"Only {count} article{' was' if count == 1 else 's were'}" if count else "No article was"
         within = " within the filters and exclusions" if request.is_filtered else ""
         unread = ", leaving out what is already read" if self.profile.history and not request.query else ""
         return [*notes, f"{found} found for {'this reader' if request.is_feed else self._basis}{within}{unread}."]

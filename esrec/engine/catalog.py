@@ -44,6 +44,11 @@ class Catalog:
     def schema(self) -> Schema:
         return self.survey.get().schema
 
+    def check(self) -> None:
+        """Raises unless the engine answers now, and the settings fit the index."""
+        self.connection.search(self.settings.index, {"size": 0, "track_total_hits": False})
+        self.survey.get()
+
     def require_visibility(self) -> None:
         if not self.schema.own and self.settings.visibility is None:
             raise ConfigError(
@@ -125,7 +130,7 @@ class Catalog:
         known: dict[str | None, str] = {}
         for hit, id, doi in zip(hits, found.ids, found.dois or (), strict=True):
             former = [*hit["_source"].get("aliases", []), hit["_source"].get("fingerprint")] if schema.own else []
-            known |= {name: id for name in (*former, doi, id) if name}
+            known |= {name: id for name in (*former, hit["_id"], doi, id) if name}
         return ((name, id) for name in names if (id := known.get(name) or known.get(normal_doi(name), "")))
 
     def _matching(self, query: Json, count: int, fetch: Json) -> list[Json]:

@@ -47,7 +47,7 @@ def named(schema: Schema, names: Collection[str]) -> Json:
     spellings = {*names, *dois}
     if schema.own:
         return any_of([having(schema.fields[path], spellings) for path in ("id", "doi", "aliases", "fingerprint")])
-    clauses = [having(schema.roles["id"], spellings)]
+    clauses = [having(field, spellings) for field in {schema.roles["id"], ID_FIELD}]
     if dois and (field := schema.roles.get("doi")):
         as_urls = [f"https://doi.org/{doi}" for doi in dois]
         clauses.append(having(field, {*spellings, *as_urls, *(doi.upper() for doi in dois)}))
@@ -133,14 +133,14 @@ def filters_of(schema: Schema, request: Request) -> list[Json]:
 
 
 def in_years(field: Field, first: int, last: int) -> Json:
-    bounds: Json = {"gte": f"{first:04}", "lt": f"{min(last + 1, 9999):04}"}  # text compares in order too
     if field.type in DATES:
-        bounds["format"] = "yyyy"
-    elif field.type in NUMERIC:  # 1994, 199409 or 19940901
+        bounds = {"gte": f"{first:04}", "lt": f"{min(last + 1, 9999):04}", "format": "yyyy"}
+        return field.within({"range": {field.path: bounds}})
+    if field.type in NUMERIC:  # 1994, 199409 or 19940901
         scales = (1,) if field.type == "short" else (1, 100, 10_000)
         ranges = [{"range": {field.path: {"gte": max(first, 100) * s, "lt": (last + 1) * s}}} for s in scales]
         return field.within(any_of(ranges))
-    return field.within({"range": {field.path: bounds}})
+    return field.within({"regexp": {field.path: f"[^0-9]*<{first:04}-{last:04}>.*"}})  # "1994-09", "c1994."
 
 
 def _equal(field: Field, value: str) -> Json:

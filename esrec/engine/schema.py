@@ -87,9 +87,9 @@ class Schema:
             {name: self._texts(hits, name) for name in self.categories if name in names},
         )
         if "references" in names:
-            found.references = self._cells(hits, "references") if self.own else self._texts(hits, "references", True)
+            found.references = self._cells(hits, "references") if self.own else self._texts(hits, "references")
         if "doi" in names:
-            found.dois = [cell[0] if cell else None for cell in self._texts(hits, "doi", not self.own)]
+            found.dois = [cell[0] if cell else None for cell in self._texts(hits, "doi")]
         return found
 
     def article(self, hit: Json) -> Article:
@@ -98,7 +98,7 @@ class Schema:
             return {key: value for key, value in hit["_source"].items() if key not in BOOKKEEPING}
         article: Article = {}
         for key in (*TEXT_KEYS, *LIST_KEYS):
-            if key in self.roles and (texts := self._texts([hit], key, key in ("doi", "references"))[0]):
+            if key in self.roles and (texts := self._texts([hit], key)[0]):
                 article[key] = texts if key in LIST_KEYS else texts[0]
         article |= {key: plain(article[key]) for key in ("title", "abstract") if key in article}
         for key in COUNT_KEYS:
@@ -152,9 +152,11 @@ class Schema:
             return [hit["fields"].get(field.path, []) if "fields" in hit else [] for hit in hits]
         return [hit.get("fields", {}).get(field.path) or values_at(hit.get("_source"), field.source) for hit in hits]
 
-    def _texts(self, hits: Sequence[Json], role: str, dois: bool = False) -> list[list[str]]:
+    def _texts(self, hits: Sequence[Json], role: str) -> list[list[str]]:
         cells = [list(map(str, cell)) for cell in self._cells(hits, role)]
-        return [[normal_doi(text) or text for text in cell] for cell in cells] if dois else cells
+        if role == "doi" and not self.own:  # its field may hold other identifiers too
+            return [[doi for text in cell if (doi := normal_doi(text))] for cell in cells]
+        return [[normal_doi(text) or text for text in cell] for cell in cells] if role == "references" else cells
 
     def _numbers(self, hits: Sequence[Json], name: str) -> list[float]:
         if name == "venue_level" and self._levels:

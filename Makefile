@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/.installed
+	$(BIN)/esrec demo
+
+# Tests that need Chromium, Node.js or a secured cluster are left to .ci/run.
+MARKERS ?= not browser and not node and not secure
+test: .venv/.installed-dev
+	$(BIN)/pytest -q -m "$(MARKERS)" $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.installed-dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "esrec needs Python 3.11 or newer: set PYTHON")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[server]"
+	touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install -q -e ".[test,lint]"
+	touch $@ .venv/.installed

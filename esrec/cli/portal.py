@@ -1,0 +1,58 @@
+"""esrec attach and doctor."""
+
+import os
+from pathlib import Path
+
+import click
+
+from esrec.cli.common import FILE, settings_options
+from esrec.config import DEFAULT_FILE, Settings, load_settings
+from esrec.engine.connect import connect
+from esrec.errors import ConfigError
+from esrec.portal.attach import attach as attach_index
+from esrec.portal.doctor import examine
+
+COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.argument("index")
+@click.option("--url", help="The engine.  [default: ESREC_URL]")
+@click.option("--venues", type=FILE, help="A table of venue levels, kept outside the index.")
+@click.option(
+    "--output",
+    "--config",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default=DEFAULT_FILE,
+    envvar="ESREC_CONFIG",
+    show_default=True,
+)
+@click.option("--force", is_flag=True, help="Replace the file if it exists.")
+def attach(index: str, url: str | None, venues: Path | None, output: Path, force: bool) -> None:
+    """Write esrec.toml for an index or alias that you already have. The index is only ever read."""
+    if output.exists() and not force:
+        raise ConfigError(f"{output} exists. Pass --force to replace it, or --output to write elsewhere.")
+    settings = load_settings(output if output.exists() else os.devnull, url=url, index=index, venues=venues)
+    attachment = attach_index(connect(settings), settings)
+    output.write_text(attachment.toml, encoding="utf-8")
+    click.echo(f"Wrote {output}, with these guesses:")
+    for role, (field, coverage) in attachment.guesses.items():
+        click.echo(f"  {role:<11}<- {field.path} ({coverage:.0%})")
+    if not attachment.guesses.keys() & {"title", "abstract"}:
+        click.echo("No title or abstract was recognised: set `fields.title` by hand.")
+    if attachment.unsupplied:
+        click.echo(f"The index has nothing for {', '.join(attachment.unsupplied)}.")
+    click.echo(f"Next: set `visibility` in {output}, then run `esrec doctor`.")
+
+
+@click.command()
+@settings_options
+def doctor(settings: Settings) -> None:
+    """Check the connection, the mapping and each criterion, and run a trial query."""
+    failed = False
+    for level, subject, text in examine(settings):
+        click.echo(f"{click.style(f'{level:<8}', COLOURS[level])} {subject:<11} {text}")
+        if failed := level == "problem":
+            break
+    raise SystemExit(int(failed))

@@ -1,0 +1,74 @@
+"""Writes esrec.toml for an index that esrec did not create. The index is only read."""
+
+import json
+from typing import Any, NamedTuple
+
+from esrec.config import FORMAT, STANDARD_CRITERIA, Settings
+from esrec.engine.connection import Connection, hits_of
+from esrec.engine.indices import is_own, mappings_of
+from esrec.engine.mapping import fields_of
+from esrec.engine.statistics import random_sample
+from esrec.engine.transport import Address
+from esrec.errors import ConfigError
+from esrec.portal.guessing import ROLES, Guess, guess_roles, guess_visibility
+
+
+class Attachment(NamedTuple):
+    toml: str
+    guesses: dict[str, Guess]
+    unsupplied: list[str]  # criteria that the index has nothing for
+
+
+def attach(connection: Connection, settings: Settings) -> Attachment:
+    mappings = mappings_of(connection, settings.index)
+    if all(is_own(mapping, "articles") for mapping in mappings.values()):
+        raise ConfigError(f"esrec created '{settings.index}' and knows its fields: just pass --index {settings.index}.")
+    fields = fields_of(mappings.values())
+    sample = [
+        hit.get("_source", {}) for hit in hits_of(connection.search(settings.index, random_sample({"match_all": {}})))
+    ]
+    if not sample:
+        raise ConfigError(f"'{settings.index}' has no documents to guess from. Attach it once it is filled.")
+    guesses = guess_roles(fields, sample)
+    supplied = {*guesses, *(["venue_level"] if settings.venues and "venue" in guesses else [])}
+    unsupplied = [name for name, criterion in STANDARD_CRITERIA.items() if not supplied & criterion.indicators.keys()]
+    unsupplied += [] if "references" in guesses else ["links"]
+
+    lines = [f"# Written by `esrec attach` from the mapping and {len(sample)} records. Check it with `esrec doctor`."]
+    lines += [f"format = {FORMAT}", f"index = {_toml(settings.index)}"]
+    if settings.url:
+        lines += ["# Credentials go in ESREC_API_KEY, or in ESREC_USERNAME and ESREC_PASSWORD."]
+        lines += [f"url = {_toml(Address.of(settings.url.get_secret_value(), settings).url)}"]
+    lines += [f"ca_file = {_toml(str(settings.ca_file.resolve()))}"] if settings.ca_file else []
+    lines += ["", "# Venue levels from a Scimago, CORE or CNKI list, or two columns of your own."]
+    lines += [f"venues = {_toml(str(settings.venues.resolve()))}" if settings.venues else '# venues = "scimago.csv"']
+    lines += ["", "# Which field plays which role. These are guesses: correct or remove any."]
+    lines += [_role_line(role, guesses.get(role)) for role in ROLES]
+    lines += [f"# The index has nothing for: {', '.join(unsupplied)}."] if unsupplied else []
+    lines += [
+        "",
+        "# Recommendations refuse to run until one of these is set. Re-ranked searches need neither,",
+        "# because they show only what the portal's own query matched.",
+        '# visibility = "public"',
+        f"# visibility = {_toml(guess_visibility(fields) or {'term': {'status': 'published'}})}",
+    ]
+    return Attachment("\n".join(lines) + "\n", guesses, unsupplied)
+
+
+def _role_line(role: str, guess: Guess | None) -> str:
+    if not guess:
+        return f'# fields.{role} = ""  # none found' + "; the engine's _id is used" * (role == "id")
+    return f"fields.{role} = {_toml(guess.field.path)}  # {guess.field.type}, in {guess.coverage:.0%} of the records"
+
+
+def _toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return (
+            "{ "
+            + ", ".join(
+                f"{key if key.isidentifier() and key.isascii() else _toml(key)} = {_toml(item)}"
+                for key, item in value.items()
+            )
+            + " }"
+        )
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)

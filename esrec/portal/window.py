@@ -1,0 +1,169 @@
+"""Which searches can be re-ranked, and the two requests that do it. Pure: it sends nothing.
+
+The window request is the portal's own with lean hits, so its totals and aggregations are the engine's.
+The page request is the portal's own, narrowed to the page's ids, so its hits are the engine's too.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from esrec.model import Json
+
+Params = dict[str, str]
+
+PASSED_THROUGH = {
+    "scroll": "scrolling follows the engine's order",
+    "pit": "a point in time follows the engine's order",
+    "search_after": "search_after follows the engine's order",
+    "slice": "slices follow the engine's order",
+    "collapse": "collapsed hits stand for groups",
+    "terminate_after": "terminate_after makes the hits depend on the page size",
+    "profile": "a profile describes one request",
+    "filter_path": "filter_path may remove the hits",
+    "source": "the body is in the URL",
+    "format": "the reply is not JSON",
+    **dict.fromkeys(
+        ("rescore", "knn", "rank", "retriever", "sub_searches", "search_pipeline", "ext"), "the engine re-ranks it"
+    ),
+}
+EXTRA_FIELDS = ("fields", "docvalue_fields", "stored_fields", "script_fields")
+OF_EACH_HIT = (
+    *EXTRA_FIELDS,
+    "_source",
+    "_source_includes",
+    "_source_excludes",
+    "highlight",
+    "explain",
+    "version",
+    "seq_no_primary_term",
+)
+OF_ALL_HITS = (
+    "aggs",
+    "aggregations",
+    "suggest",
+    "suggest_field",
+    "suggest_text",
+    "suggest_mode",
+    "suggest_size",
+    "track_total_hits",
+    "rest_total_hits_as_int",
+)
+SCORE_STEP = 1e-6  # enough to survive rounding to a 32-bit float
+
+
+class PassThrough(Exception):
+    """The search goes to the engine as it is. The message says why."""
+
+
+class Search(NamedTuple):
+    body: Json
+    params: Params
+
+
+@dataclass(frozen=True)
+class Window:
+    search: Search
+    start: int
+    end: int
+    t: int
+    score_at: int | None  # the place of `_score` in the sort, if there is one; what comes before it are tiers
+
+    @classmethod
+    def of(cls, search: Search, t: int) -> "Window":
+        body, params = search
+        if not isinstance(body, dict):
+            raise PassThrough("the body is not a JSON object")
+        for key, reason in PASSED_THROUGH.items():
+            if params.get(key, body.get(key)) not in (None, False, "false", "json"):
+                raise PassThrough(reason)
+        if "_none_" in str(params.get("stored_fields", body.get("stored_fields"))):
+            raise PassThrough("the hits have no ids")
+        if isinstance(query := body.get("query"), dict) and query.keys() & {"hybrid", "neural", "knn"}:
+            raise PassThrough(PASSED_THROUGH["knn"])
+        start, size = _number(search, "from", 0), _number(search, "size", 10)
+        if not size:
+            raise PassThrough("it asks for no hits")
+        sort = _sort_keys(body.get("sort", [])) + _sort_keys(params["sort"].split(",") if "sort" in params else [])
+        if sort and ("_score", "desc") not in sort:
+            raise PassThrough("it is sorted by a field")
+        if start >= t:
+            raise PassThrough(f"the page lies past the first {t} hits")
+        return cls(search, start, start + size, t, sort.index(("_score", "desc")) if sort else None)
+
+    @property
+    def needs_engine_ids(self) -> bool:
+        """A faster id from doc values would show among the portal's own `fields`, and inner hits need `_id`."""
+        return self._has(*EXTRA_FIELDS) or "inner_hits" in str(self.search.body)
+
+    def request(self, fetching: Json) -> Search:
+        return self._changed(OF_EACH_HIT, {**fetching, "size": max(self.t, self.end)})
+
+    def page_request(self, only: Json, count: int, id_field: str | None) -> Search:
+        body = self.search.body
+        changes: Json = {"size": min(2 * count, max(self.t, self.end)), "track_total_hits": False}
+        if id_field:
+            changes["docvalue_fields"] = [id_field]
+        if self._has("highlight", "explain", "q"):  # these would show, or replace, a clause in the query
+            changes["post_filter"] = {"bool": {"filter": [only, *filter(None, [body.get("post_filter")])]}}
+        else:
+            changes["query"] = {"bool": {"must": body.get("query", {"match_all": {}}), "filter": only}}
+        return self._changed(OF_ALL_HITS, changes)
+
+    def score(self, hit: Json) -> float:
+        in_sort = self.score_at is not None and "sort" in hit  # the engine drops a sort that is its default
+        return float(hit["sort"][self.score_at] if in_sort else hit["_score"])
+
+    def arranged(self, hits: Sequence[Json], ranking: Sequence[int]) -> list[tuple[int, float]]:
+        """(row, new score) for each place. `ranking` orders the first t rows; tiers and later rows stay put.
+
+        A place keeps about the score it had, so scores agree with the new order and stay above those past the window.
+        """
+        place_of = {row: place for place, row in enumerate(ranking)}
+        places: list[tuple[int, float]] = []
+        for _, tier in groupby(range(len(ranking)), lambda row: hits[row].get("sort", [])[: self.score_at or 0]):
+            rows = list(tier)
+            scores = [self.score(hits[rows[-1]])]
+            for row in reversed(rows):
+                scores.append(max(self.score(hits[row]), scores[-1] + SCORE_STEP * max(scores[-1], 1)))
+            places += zip(sorted(rows, key=place_of.__getitem__), reversed(scores), strict=False)
+        return places + [(row, self.score(hits[row])) for row in range(len(ranking), len(hits))]
+
+    def rescored(self, hit: Json, score: float) -> Json:
+        if hit.get("_score") is not None:
+            hit["_score"] = score
+        if self.score_at is not None and "sort" in hit:
+            hit["sort"][self.score_at] = score
+        return hit
+
+    def _has(self, *keys: str) -> bool:
+        return any(key in part for part in self.search for key in keys)
+
+    def _changed(self, removed: Sequence[str], changes: Json) -> Search:
+        body, params = (
+            {k: v for k, v in part.items() if k not in removed and k not in ("from", "size")} for part in self.search
+        )
+        return Search(body | changes, params)
+
+
+def _number(search: Search, key: str, default: int) -> int:
+    text = str(search.params.get(key, search.body.get(key, default)))
+    if not (text.isascii() and text.isdigit() and len(text) < 10):
+        raise PassThrough(f"`{key}` is not a whole number")
+    return int(text)
+
+
+def _sort_keys(sort: Any) -> list[tuple[str, str]]:
+    """(field, order) pairs, with the order that `_score` has by default."""
+    keys = []
+    for entry in sort if isinstance(sort, list | tuple) else [sort]:
+        if isinstance(entry, str):
+            entry = {"_score": entry[7:] or "desc"} if entry.partition(":")[0] == "_score" else {entry: "asc"}
+        if not isinstance(entry, dict):
+            raise PassThrough("the sort is not understood")
+        keys += [
+            (name, str(how.get("order", "desc") if isinstance(how, dict) else how).lower())
+            for name, how in entry.items()
+        ]
+    return keys
