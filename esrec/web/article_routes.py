@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from esrec.errors import EngineError, InvalidRequest, UnknownArticle
+from esrec.errors import InvalidRequest, UnknownArticle
 from esrec.model import Article
 from esrec.recommender import Recommender
 from esrec.result import Result
@@ -46,10 +46,6 @@ def rank(asked: Ranking, caller: TheCaller, service: TheService) -> Result:
         return service.measured(_ranked(service.recommender, asked, caller.acting_for(asked.user)))
     except UnknownArticle:
         raise Refusal(404, "No article has one of these ids or DOIs.", "like") from None
-    except EngineError as error:
-        if asked.filter is not None and error.status in (400, 500):
-            raise InvalidRequest(str(error), "filter") from None
-        raise
 
 
 @router.get("/article", responses={200: {"content": {"application/json": {"schema": ARTICLE_REFERENCE}}}})

@@ -17,8 +17,8 @@ MAX_VALUES = 50  # of one filter, and of weights
 MAX_TOKEN_SECONDS = 7 * 86_400
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_ID_BYTES)]
-User = Annotated[Name, Field(description="The reader. A reader token implies it.")]
-ArticleId = Annotated[Name, Field(description="An id, or a DOI in any spelling.")]
+User = Annotated[Name, Field(description="The reader. A reader token implies it.", examples=["u1"])]
+ArticleId = Annotated[Name, Field(description="An id, or a DOI in any spelling.", examples=["10.1007/bf02478259"])]
 Words = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
 Year = Annotated[int, Field(ge=1, le=9999)]
 Names = Annotated[list[Name], Field(max_length=MAX_VALUES)]
@@ -63,11 +63,11 @@ class Listing(Input):
 
 
 class Search(Listing):
-    query: Words
+    query: Words = Field(examples=["neural networks"])
 
 
 class Related(Listing):
-    like: list[ArticleId] = Field(min_length=1, max_length=MAX_LIKED)
+    like: list[ArticleId] = Field(min_length=1, max_length=MAX_LIKED, examples=[["10.1007/bf02478259"]])
 
 
 class Ranking(Listing):

@@ -26,7 +26,7 @@ class Overview(BaseModel):
     criteria: list[str]
     presets: dict[str, dict[str, float]]
     venues: list[str] = Field(description="The commonest first.")
-    years: tuple[int, int] | None = Field(description="First and last.")
+    years: list[int] = Field(description="The first and the last, or none if no article has a date.")
     token_reader: str | None = Field(description="The reader whose token was sent.")
 
 

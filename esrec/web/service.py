@@ -23,10 +23,10 @@ class Service:
             self.monitor.fallbacks.labels("partial").inc()
         return result
 
-    def years(self) -> tuple[int, int] | None:
+    def years(self) -> list[int]:
         """The catalogue's first and last, leaving out wild dates."""
-        months = self.recommender.catalog.survey.get().statistics.spans.get("date")
-        return (int(months.low // 12), int(months.high // 12)) if months else None
+        months = self.recommender.catalog.survey.get().statistics.spans.get("date", ())
+        return [int(month // 12) for month in months]
 
 
 async def service_of(request: Request) -> Service:

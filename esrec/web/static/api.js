@@ -2,6 +2,7 @@
 
 export const session = {
   token: sessionStorage.getItem("esrec-token"),
+  tokenReader: null, // as the server reads the token
   reader: localStorage.getItem("esrec-reader") ?? "guest",
 };
 
@@ -40,7 +41,7 @@ export const api = {
   feed: () => call("GET", "profile/feed", { query: asReader() }),
 };
 
-const asReader = (fields = {}) => (session.token ? fields : { ...fields, user: session.reader });
+const asReader = (fields = {}) => (session.tokenReader ? fields : { ...fields, user: session.reader });
 
 async function call(method, path, { query = {}, body } = {}) {
   const url = new URL(`v1/${path}`, location.href);

@@ -68,7 +68,11 @@ function actions({ id, article }, verdict, onFeedback) {
     button(verdict?.action === "save" ? "Saved" : "Save", { action: "save" }),
     button(verdict?.action === "dismiss" ? "Dismissed" : "Dismiss", { action: "dismiss" }),
     element("span", { class: "rating", role: "group", "aria-label": "Rating" }, caption, ...ratings),
-    element("a", { href: related, "data-control": "related" }, "Related"),
-    article.doi && linkTo(article, "DOI", "doi"),
+    element(
+      "span",
+      { class: "links" },
+      element("a", { href: related, "data-control": "related" }, "Related"),
+      linkTo(article, article.doi ? "DOI" : "Source", "source"),
+    ),
   );
 }

@@ -4,6 +4,7 @@ import { bar, inWords, labelOf, percent } from "./criteria.js";
 import { element } from "./dom.js";
 
 const weighted = (hit) => Object.entries(hit.criteria).filter(([, score]) => score.weight);
+const hasContentOrder = (hit) => "similarity" in hit.criteria; // a new reader's list has none
 
 /** A full bar is the best of the candidates on that criterion, and an empty one the worst. */
 export function standings(hit) {
@@ -15,6 +16,7 @@ export function standings(hit) {
 }
 
 export function movement(hit) {
+  if (!hasContentOrder(hit)) return null;
   const moved = hit.content_rank - hit.rank;
   const [direction, sign] = moved > 0 ? ["up", "▲"] : moved < 0 ? ["down", "▼"] : ["same", "="];
   const words = moved ? `${inWords(direction)} ${Math.abs(moved)} from content order` : "Same as in content order";
@@ -32,7 +34,7 @@ export function evidence(hit) {
     element("dd", {}, Object.entries(indicators).map(indicatorInWords).join(" · ")),
   ]);
   const byContent = [element("dt", {}, "By content alone"), element("dd", {}, `Number ${hit.content_rank}`)];
-  return element("dl", { class: "evidence" }, ...rows, ...byContent);
+  return element("dl", { class: "evidence" }, ...rows, ...(hasContentOrder(hit) ? byContent : []));
 }
 
 function indicatorInWords([name, value]) {

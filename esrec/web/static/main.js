@@ -57,7 +57,8 @@ async function load() {
   if (!catalog) {
     catalog = await api.catalog();
     buildPanel(catalog, () => showPage(1));
-    showReader(catalog.token_reader ?? session.reader);
+    session.tokenReader = catalog.token_reader;
+    showReader();
   }
   const onFeedback = (event) => act(api.record(event), THANKS[event.action]);
   profile ??= api.profile();
@@ -99,9 +100,9 @@ function showFailure({ status, message }) {
   }
 }
 
-function showReader(name) {
-  byId("reader-name").textContent = name;
-  Object.assign(byId("reader"), { hidden: false, disabled: Boolean(catalog.token_reader) });
+function showReader() {
+  byId("reader-name").textContent = session.tokenReader ?? session.reader;
+  Object.assign(byId("reader"), { hidden: false, disabled: Boolean(session.tokenReader) });
 }
 
 function turnPage(step) {
@@ -118,7 +119,7 @@ byId("reader").addEventListener("click", async () => {
   byId("new-reader").value = session.reader;
   if (!(await ask(byId("reader-dialog")))) return;
   chooseReader(byId("new-reader").value.trim());
-  showReader(session.reader);
+  showReader();
   profile = null;
   chooseWeights(null);
 });

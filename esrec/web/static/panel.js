@@ -16,7 +16,7 @@ export function buildPanel(catalog, listener) {
   onChange = listener;
   byId("presets").replaceChildren(...Object.keys(catalog.presets).map(presetButton));
   byId("sliders").replaceChildren(...catalog.criteria.map(slider));
-  [filters.year_from.placeholder, filters.year_to.placeholder] = catalog.years ?? ["", ""];
+  [filters.year_from.placeholder = "", filters.year_to.placeholder = ""] = catalog.years;
   filters.venue.length = 1;
   filters.venue.append(...catalog.venues.toSorted().map((venue) => new Option(venue, venue)));
   filters.venue.disabled = !catalog.venues.length;
