@@ -59,7 +59,7 @@ def search(page, words):
 def test_a_reader_searches_moves_a_slider_rates_and_is_recommended_more(page, local, reader):
     open_as(page, local, reader)
     expect(titles(page)).to_have_count(10)
-    expect(card(page, "Gravitational Waves")).to_have_count(0)
+    expect(card(page, "Experimental Test of Bell")).to_have_count(0)
 
     search(page, "neural networks")
     before = titles(page).all_inner_texts()
@@ -70,16 +70,16 @@ def test_a_reader_searches_moves_a_slider_rates_and_is_recommended_more(page, lo
     page.get_by_role("button", name="Reset", exact=True).click()
     expect(titles(page)).to_have_text(before)
 
-    search(page, "black holes")
-    good = card(page, "Event Horizon Telescope").get_by_role("button", name="Rate 3")
+    search(page, "entanglement")
+    good = card(page, "Podolsky Rosen Paradox").get_by_role("button", name="Rate 3")
     good.press("Enter")
     expect(good).to_have_attribute("aria-pressed", "true")
     expect(good).to_be_focused()
 
     page.get_by_role("link", name="For you").click()
     expect(page.locator("#summary")).to_contain_text("1 article in your library")
-    card(page, "Gravitational Waves").get_by_role("button", name="Dismiss").click()
-    expect(card(page, "Gravitational Waves")).to_have_count(0)
+    card(page, "Experimental Test of Bell").get_by_role("button", name="Dismiss").click()
+    expect(card(page, "Experimental Test of Bell")).to_have_count(0)
 
 
 def test_a_hostile_article_stays_inert(page, local):
