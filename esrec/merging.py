@@ -80,8 +80,8 @@ def _strength(new: Article, origin: Origin, old: Article) -> int:
         return 0
     if "id" in new and _origin(old) == origin:
         return 0  # the file tells them apart
-    anonymous = "id" not in new and "doi" not in new and old["id"] == fingerprint(new)
-    return int(anonymous or ("year" in new and "authors" in new))
+    stored_by_hash = old["id"] == fingerprint(new) and ("id" not in new or _origin(old).file == origin.file)
+    return int((stored_by_hash and "doi" not in new) or ("year" in new and "authors" in new))
 
 
 def _is_revision(new: Article, origin: Origin, old: Article) -> bool:

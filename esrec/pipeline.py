@@ -37,7 +37,8 @@ class Run:
         self.plan: Plan = self.ranker.plan(
             request.weights, request.v, self.profile, self.tuned, request.is_feed, bool(request.like)
         )
-        self._schema = catalog.schema
+        survey = catalog.survey.get()
+        self._schema, self._statistics = survey.schema, survey.statistics
         self._cosine = catalog.settings.similarity == "cosine"
         self._exact: list[int] = []
         self._seed_texts: list[str] = []
@@ -50,7 +51,7 @@ class Run:
         candidates = self.candidates()
         self.watch.lap("retrieve")
         pool = self.ranker.pool(self.plan, candidates)
-        order: list[int] = pool.ranking.order.tolist()
+        order = pool.order()
         start = (request.page - 1) * request.k
         self.watch.lap("rank")
         articles = self._articles(candidates, order, start)
@@ -127,8 +128,10 @@ class Run:
         if request.query:
             return queries.text_search(self._schema, request.query)
         if self._schema.own and not request.text:
-            return queries.like_ids(seeds)
-        return queries.like_text(self._schema, [*self._seed_texts, *filter(None, [request.text])], not request.text)
+            return queries.like_ids(self._statistics, seeds)
+        return queries.like_text(
+            self._schema, self._statistics, [*self._seed_texts, *filter(None, [request.text])], not request.text
+        )
 
     def _take_off_exact_boost(self, candidates: Candidates) -> None:
         exact = candidates.similarity >= queries.EXACT_BOOST
@@ -160,7 +163,7 @@ class Run:
         notes = ["Part of the engine failed or timed out, so some articles may be missing."] if self._partial else []
         if shown == request.k:
             return notes
-        if not self._catalog.survey.get().statistics.size and not count:
+        if not self._statistics.size and not count:
             return [*notes, "The catalogue is empty: add articles with `esrec index FILE`."]
         if count >= request.t:
             return [*notes, f"Only the best {count} candidates are ranked: raise t to page further."]

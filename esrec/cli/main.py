@@ -27,6 +27,7 @@ COMMANDS = {
 }
 EXTRAS = {
     "aiohttp": "server",
+    "cryptography": "server",
     "fastapi": "server",
     "jwt": "server",
     "prometheus_client": "server",

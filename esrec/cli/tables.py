@@ -42,7 +42,8 @@ def print_result(screen: Console, result: Result, explain: bool) -> None:
             table.add_column(heading, justify="right", no_wrap=True)
         for hit in result.hits:
             values = [_value(hit.criteria[name], hit.r) for name in names]
-            table.add_row(str(hit.rank), _description(hit, explain), f"{hit.q:.2f}", str(hit.content_rank), *values)
+            was = str(hit.content_rank) if "similarity" in result.weights else ""
+            table.add_row(str(hit.rank), _description(hit, explain), f"{hit.q:.2f}", was, *values)
         screen.print(table)
         screen.print()
         screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")

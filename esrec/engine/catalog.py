@@ -56,7 +56,7 @@ class Catalog:
                 'In esrec.toml, set `visibility` to a filter, or to "public" if all are.'
             )
 
-    def hits(self, ids: Sequence[str]) -> dict[str, Json]:
+    def hits(self, ids: Sequence[str], partial: bool = False) -> dict[str, Json]:
         """The visible documents with these ids, with their whole source."""
         schema = self.schema
         if schema.own and not self.visible:
@@ -64,12 +64,12 @@ class Catalog:
         # A get would need each record's routing and index, and would ignore the visibility filter.
         found: dict[str, Json] = {}
         for batch in batched(ids, LOOKUP_BATCH):
-            hits = self._matching(queries.having(schema.roles["id"], batch), len(batch), {})
+            hits = self._matching(queries.having(schema.roles["id"], batch), len(batch), {}, partial)
             found.update(zip(schema.ids(hits), hits, strict=True))
         return found
 
     def articles(self, ids: Sequence[str]) -> dict[str, Article]:
-        return {id: self.schema.article(hit) for id, hit in self.hits(ids).items()}
+        return {id: self.schema.article(hit) for id, hit in self.hits(ids, partial=True).items()}
 
     def resolve(self, names: Collection[str]) -> dict[str, str]:
         """The id of each visible article that is named by its id, a former id, or its DOI in any spelling."""
@@ -133,9 +133,9 @@ class Catalog:
             known |= {name: id for name in (*former, hit["_id"], doi, id) if name}
         return ((name, id) for name in names if (id := known.get(name) or known.get(normal_doi(name), "")))
 
-    def _matching(self, query: Json, count: int, fetch: Json) -> list[Json]:
+    def _matching(self, query: Json, count: int, fetch: Json, partial: bool = False) -> list[Json]:
         body = {"query": {"bool": {"filter": [query, *self.visible]}}, "size": min(3 * count, 10_000), **fetch}
-        return hits_of(self.connection.search(self.settings.index, body | {"track_total_hits": False}))
+        return hits_of(self.connection.search(self.settings.index, body | {"track_total_hits": False}, partial))
 
     def _survey(self) -> Survey:
         venues = None

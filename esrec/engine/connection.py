@@ -31,13 +31,14 @@ class Connection:
     def request(self, method: str, path: str, body: Json | None = None, **params: str) -> Json:
         return self._request(method, path, params, None if body is None else _encode(body), JSON)
 
-    def search(self, index: str, body: Json, **params: str) -> Json:
-        """Partial results are an error here. Callers that can flag them use `searches`."""
-        return self.request("POST", f"/{index}/_search", body, allow_partial_search_results="false", **params)
+    def search(self, index: str, body: Json, partial: bool = False, **params: str) -> Json:
+        """Partial results are an error unless allowed, so that nothing is cached or stored from them."""
+        params["allow_partial_search_results"] = str(partial).lower()
+        return self.request("POST", f"/{index}/_search", body, **params)
 
     def searches(self, requests: Sequence[tuple[str, Json]], keep: str) -> list[Json]:
         """Several searches in one round trip. `keep` lists the parts of a hit to return."""
-        parts = ["timed_out", "_shards.failed", "error", *(f"hits.hits.{part}" for part in keep.split(","))]
+        parts = ["timed_out", "_shards", "error", *(f"hits.hits.{part}" for part in keep.split(","))]
         if len(requests) == 1:
             return [self.request("POST", f"/{requests[0][0]}/_search", requests[0][1], filter_path=",".join(parts))]
         lines = b"".join(_encode({"index": index}) + _encode(body) for index, body in requests)
@@ -138,7 +139,10 @@ def failure(status: int, reply: Any) -> EsrecError:
             return EngineUnavailable(f"The engine is busy or down (HTTP {status}). Try again shortly.", status)
         return EngineError(f"The reply (HTTP {status}) is not a search engine's. Check the URL.", status)
     cause = (error.get("root_cause") or [error])[0]
-    kind, reason = cause.get("type", ""), " ".join(str(cause.get("reason")).split())[:300]
+    kind, reason = (
+        cause.get("type", ""),
+        " ".join(str(cause.get("reason") or cause.get("caused_by", {}).get("reason")).split())[:300],
+    )
     if kind == "index_not_found_exception":
         return MissingIndex(
             f"There is no index '{cause.get('index')}'. Create it with `esrec index FILE`, or set --index."
@@ -159,7 +163,8 @@ def hits_of(reply: Json) -> list[Json]:
 
 
 def is_partial(reply: Json) -> bool:
-    return bool(reply.get("timed_out") or reply.get("_shards", {}).get("failed"))
+    shards = reply["_shards"]  # one that is down may count as neither successful nor failed
+    return bool(reply["timed_out"] or shards["successful"] < shards["total"])
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:

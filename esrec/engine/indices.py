@@ -65,11 +65,11 @@ def create_index(connection: Connection, settings: Settings, kind: Kind, name: s
     body["mappings"]["_meta"] = {"esrec": {"format": FORMAT, "kind": kind, **marks}}
     body["settings"]["number_of_shards"] = 1 if kind == "ranks" else settings.shards
     body["aliases"] = {alias: {"is_write_index": True}}  # the engine allows one such index, which settles races
-    if kind == "articles" and settings.analyzer not in body["settings"]["analysis"]["analyzer"]:
+    if kind == "articles" and settings.analyzer != "scholarly":
         del body["settings"]["analysis"]
         for field in body["mappings"]["properties"].values():
             if "analyzer" in field:
-                field["analyzer"] = settings.analyzer
+                field["analyzer"] = field["search_analyzer"] = settings.analyzer
     try:
         connection.request("PUT", f"/{name}", body)
     except EngineError as error:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from esrec.engine.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field
 from esrec.engine.schema import Schema
 from esrec.errors import InvalidRequest
+from esrec.formats.vocabulary import normal_language, normal_type
 from esrec.identity import digest, normal_doi, title_key
 from esrec.model import Json
 from esrec.ranking.candidates import Statistics
@@ -16,7 +17,10 @@ DISLIKE_FACTOR = 0.4
 MOST_TERMS = 10_000  # in one `terms` or `ids` clause
 
 # The engine's defaults find nothing for a title alone, and rank worse.
-MORE_LIKE_THIS = {"min_term_freq": 1, "max_query_terms": 50, "boost_terms": 1, "minimum_should_match": "1"}
+MORE_LIKE_THIS = {"min_term_freq": 1, "boost_terms": 1, "minimum_should_match": "1"}
+
+
+AS_STORED = {"type": normal_type, "language": normal_language}
 
 
 def any_of(queries: Sequence[Json]) -> Json:
@@ -63,14 +67,14 @@ def titled(schema: Schema, titles: Sequence[str]) -> Json:
     return any_of([_equal(schema.roles["title"], title) for title in titles if "title" in schema.roles])
 
 
-def like_ids(ids: Sequence[str]) -> Json:
+def like_ids(statistics: Statistics, ids: Sequence[str]) -> Json:
     like = [{"_id": id} for id in ids]
-    return {"more_like_this": {"fields": ["text"], "like": like, "min_doc_freq": 2, **MORE_LIKE_THIS}}
+    return {"more_like_this": {"fields": ["text"], "like": like, "min_doc_freq": 2, **_likeness(statistics)}}
 
 
-def like_text(schema: Schema, texts: Sequence[str], indexed: bool) -> Json:
+def like_text(schema: Schema, statistics: Statistics, texts: Sequence[str], indexed: bool) -> Json:
     """A word of an `indexed` text that no other article has can find nothing."""
-    rule = {"like": texts, "min_doc_freq": 2 if indexed else 1, **MORE_LIKE_THIS}
+    rule = {"like": texts, "min_doc_freq": 2 if indexed else 1, **_likeness(statistics)}
     return any_of([field.within({"more_like_this": {"fields": [field.path], **rule}}) for field in schema.text])
 
 
@@ -128,6 +132,7 @@ def filters_of(schema: Schema, request: Request) -> list[Json]:
         filters.append(in_years(field, request.years[0] or 1, request.years[1] or 9998))
     for role in ("venue", "type", "language"):
         if values := getattr(request, role):
+            values = sorted({*values, *filter(None, map(AS_STORED.get(role, str), values))})
             filters.append(any_of([_equal(_filter_field(schema, role, role), value) for value in values]))
     return filters
 
@@ -141,6 +146,11 @@ def in_years(field: Field, first: int, last: int) -> Json:
         ranges = [{"range": {field.path: {"gte": max(first, 100) * s, "lt": (last + 1) * s}}} for s in scales]
         return field.within(any_of(ranges))
     return field.within({"regexp": {field.path: f"[^0-9]*<{first:04}-{last:04}>.*"}})  # "1994-09", "c1994."
+
+
+def _likeness(statistics: Statistics) -> Json:
+    """Chinese makes about four terms where English makes one."""
+    return MORE_LIKE_THIS | {"max_query_terms": 200 if statistics.coverage["chinese"] > 0.05 else 50}
 
 
 def _equal(field: Field, value: str) -> Json:

@@ -9,7 +9,7 @@ from esrec.engine import queries
 from esrec.engine.catalog import Catalog
 from esrec.engine.connection import hits_of, is_partial
 from esrec.engine.profiles import shelves_of
-from esrec.errors import EngineError, InvalidRequest
+from esrec.errors import EngineError, InvalidRequest, MissingIndex
 from esrec.model import Json
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.interests import factor_for_turn, turns
@@ -36,7 +36,8 @@ class Retrieval:
         self._hits: list[Json] = []
         self._ids: set[str] = set()
         self._scoring: Json = {"match_none": {}}
-        self.interest_of: dict[str, int] = {}
+        self._interest_of: dict[str, int] = {}
+        self._shares: list[float] = []
         self.shelves: list[Shelf] = []
         self.partial = False
 
@@ -62,8 +63,9 @@ class Retrieval:
         scaled.sort(key=lambda pair: -pair[0]["_score"])
         hits = [hit for hit, _ in scaled]
         for id, (_, interest) in zip(self._schema.ids(hits), scaled, strict=True):
-            self.interest_of.setdefault(id, interest)
+            self._interest_of.setdefault(id, interest)
         self._add(hits)
+        self._shares = [interest.share for interest in taste.interests]
         if asks:
             boosted = [{"bool": {"must": ask, "boost": factor}} for ask, factor in zip(asks, factors, strict=True)]
             self._scoring = asks[0] if len(asks) == 1 else {"dis_max": {"queries": boosted}}
@@ -93,7 +95,10 @@ class Retrieval:
             self._add(hits)
 
     def candidates(self) -> Candidates:
-        return self._schema.candidates(self._hits, self._columns)
+        found = self._schema.candidates(self._hits, self._columns)
+        if len(self._shares) > 1:
+            found.interests, found.shares = [self._interest_of.get(id) for id in found.ids], self._shares
+        return found
 
     def __len__(self) -> int:
         return len(self._hits)
@@ -112,6 +117,10 @@ class Retrieval:
         requests = [(self._catalog.settings.index, body) for body in bodies] + ([neighbours] if neighbours else [])
         try:
             replies = self._catalog.connection.searches(requests, "_id,_score,_source,fields") if requests else []
+        except MissingIndex as error:
+            if self._request.filter and f"'{self._catalog.settings.index}'" not in str(error):
+                raise InvalidRequest("The filter looks terms up in an index that does not exist.", "filter") from None
+            raise
         except EngineError as error:
             raise self._explained(error) from None
         self.partial |= any(map(is_partial, replies))

@@ -28,6 +28,9 @@ def measure(connection: Connection, settings: Settings, schema: Schema, visible:
     names = [*schema.indicators, *others]
     aggregations = {name: agg for name in schema.indicators if (agg := _extremes(schema, name))}
     aggregations |= {name: {"filter": _exists(schema.roles[name])} for name in others}
+    aggregations["chinese"] = {
+        "filter": schema.text[0].within({"term": {schema.text[0].path: "的"}})
+    }  # its commonest word
     body = {**random_sample({"bool": {"filter": visible}}), **schema.fetching(names), "aggs": aggregations}
     reply = connection.search(settings.index, body)
     size = reply["hits"]["total"]["value"]

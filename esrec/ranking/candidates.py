@@ -19,6 +19,8 @@ class Candidates:
     coread: Floats | None = None
     unread: frozenset[str] = frozenset()  # their `coread` is an estimate
     links: Floats | None = None
+    interests: list[int | None] | None = None  # which of a reader's several interests found each
+    shares: list[float] = field(default_factory=list)  # of those interests
 
 
 class Span(NamedTuple):

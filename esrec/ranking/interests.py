@@ -20,6 +20,7 @@ LEAST_TERMS = 15
 UNRELATED = 0.01  # mean cosine below which two groups of articles are separate interests
 LEAST_SHARE = 0.1
 LATEST_TURN = 5
+SEATS = 10
 ROCCHIO_B, ROCCHIO_C = 0.75, 0.25
 TERM_RATE = 0.25
 DISLIKE_TERMS = 12
@@ -80,6 +81,16 @@ def marks_of_dislike(disliked: Vector, interests: Sequence[Interest]) -> list[st
 def turns(interests: Sequence[Interest]) -> list[int]:
     """The place at which each interest gets its first turn: one a third the size of the main one comes third."""
     return [min(round(interests[0].share / interest.share), LATEST_TURN) for interest in interests]
+
+
+def with_seats(order: Sequence[int], interest_of: Sequence[int | None], shares: Sequence[float]) -> list[int]:
+    """Where the first ten rows would leave an interest out, its best rows take the last of those places."""
+    seated = set()
+    for interest, share in enumerate(shares):
+        own = [row for row in order if interest_of[row] == interest]
+        seated.update(own[: max(int(SEATS * share / 2), 1)])
+    first = seated.union([row for row in order if row not in seated][: max(SEATS - len(seated), 0)])
+    return sorted(order, key=lambda row: row not in first)
 
 
 def factor_for_turn(main: Floats, other: Floats, turn: int) -> float:

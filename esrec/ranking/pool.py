@@ -11,6 +11,7 @@ from esrec.model import Article, Json
 from esrec.ranking.candidates import Candidates, date_text
 from esrec.ranking.compromise import Floats, Ranking, vikor
 from esrec.ranking.criteria import Scoring
+from esrec.ranking.interests import with_seats
 from esrec.ranking.weights import Weights
 from esrec.result import Hit, Score
 
@@ -27,8 +28,15 @@ class Pool:
     def ranking(self) -> Ranking:
         return vikor(self.values.T, list(self.weights.values()), self.v)
 
+    def order(self) -> list[int]:
+        """VIKOR's, except that each of a reader's interests has a place in the top ten."""
+        order: list[int] = self.ranking.order.tolist()
+        if self.candidates.interests and self.weights["similarity"] > 0:
+            return with_seats(order, self.candidates.interests, self.candidates.shares)
+        return order
+
     def ranked_ids(self, k: int) -> list[str]:
-        return [self.candidates.ids[row] for row in self.ranking.order[:k]]
+        return [self.candidates.ids[row] for row in self.order()[:k]]
 
     def hits(
         self, rows: Sequence[int], first_rank: int, articles: dict[str, Article], exact: Sequence[int] = ()

@@ -13,10 +13,11 @@ from esrec.ranking.candidates import Candidates, Span
 from esrec.ranking.compromise import Floats
 
 # Chosen on events held out of the training files of two public data sets: see docs/method.md.
-SIZE_SHRINKAGE = 25
-SIZE_POWER = 0.8
-CLOSENESS_POWER = 1.5
-POPULARITY_POWER = 0.2
+RARITY_POWER = 1.5
+SIZE_SHRINKAGE = 3
+POPULARITY_POWER = 0.1
+SCORE_POWER = 0.6
+LEAST_TOP = 50  # readers; or else the first reader of all would make an article the most popular
 NEWCOMER_PLACE = 5
 NEWCOMER_HALF_LIFE_MONTHS = 24
 
@@ -47,7 +48,7 @@ class Audience:
             if year:
                 self.recent[article] = self.recent.get(article, 0) + readers * 0.5 ** max(self.year - year, 0)
         tops = {name: max(list(counts.values()), default=0) for name, counts in self.indicators.items()}
-        self.spans = {name: Span(0, top) for name, top in tops.items() if top > 1e-9}
+        self.spans = {name: Span(0, max(top, LEAST_TOP)) for name, top in tops.items() if top > 1e-9}
 
     @property
     def indicators(self) -> dict[str, dict[str, float]]:
@@ -67,8 +68,8 @@ def coread_scores(
 ) -> dict[str, float]:
     """Articles that readers with overlapping libraries hold, strongest first.
 
-    closeness(shelf) = sum of weight * weight * idf over shared articles / (size + 25) ^ 0.8
-    score(article) = sqrt(sum of closeness ^ 1.5 * weight over shelves / (readers + 1) ^ 0.2)
+    closeness(shelf) = sum of weight * weight * idf ^ 1.5 over shared articles / sqrt(size + 3)
+    score(article) = (sum of closeness ^ 2 * weight over shelves / (readers + 1) ^ 0.1) ^ 0.6
     """
     if not shelves:
         return {}
@@ -82,11 +83,11 @@ def coread_scores(
 
     mine = looked_up(library, column_of)
     readers = np.maximum(looked_up(audience.readers, column_of), np.bincount(columns))
-    rarity = np.log1p(max(audience.size, len(shelves)) / (readers + 1))
+    rarity = np.log1p(max(audience.size, len(shelves)) / (readers + 1)) ** RARITY_POWER
     overlap = np.bincount(rows, weights * (mine * rarity)[columns]).clip(0)
-    closeness = overlap / (np.bincount(rows, weights**2) + SIZE_SHRINKAGE) ** SIZE_POWER
-    support = np.bincount(columns, weights * (closeness**CLOSENESS_POWER)[rows])
-    scores = np.sqrt(support / (readers + 1) ** POPULARITY_POWER) * (readers - (mine > 0) >= least_readers)
+    closeness = overlap / np.sqrt(np.bincount(rows, weights**2) + SIZE_SHRINKAGE)
+    support = np.bincount(columns, weights * (closeness**2)[rows])
+    scores = (support / (readers + 1) ** POPULARITY_POWER) ** SCORE_POWER * (readers - (mine > 0) >= least_readers)
     best = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     return dict(zip(map(list(column_of).__getitem__, best.tolist()), scores[best].tolist(), strict=True))
 

@@ -1,0 +1,67 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from esrec import Event
+from esrec.errors import InvalidRequest
+from esrec.evaluation.comparison import compare
+from esrec.evaluation.splits import hold_out
+from esrec.evaluation.trial import open_trial
+from esrec.evaluation.tuning import tune
+from esrec.model import ignore_progress
+from esrec.ranking.profile import Defaults
+from tests import catalogue
+
+
+def test_tuning_replaces_bad_defaults_and_keeps_good_ones(fresh):
+    fresh.import_events(catalogue.events(150))
+    profile = fresh.export_profile("reader-1")
+    fresh.ranker.profiles.save_defaults(Defaults({"recentness": 50}))
+    first = tune(fresh)
+    assert first.stored and first.by_time and first.after > 1.5 * first.before
+    assert max(first.defaults.weights, key=first.defaults.weights.get) == "coread"
+    assert fresh.recommend(user="newcomer").weights_source == "tuned"
+    assert fresh.recommend(user="reader-1").v == first.defaults.v
+    assert not tune(fresh).stored
+    assert fresh.export_profile("reader-1") == profile
+    assert not fresh.connection.request("GET", f"/esrec-trial-*{fresh.settings.index}*/_alias")
+
+
+def test_tuning_needs_readers(fresh):
+    with pytest.raises(InvalidRequest, match="Import more feedback"):
+        tune(fresh)
+
+
+def test_held_out_events_and_later_citations_do_not_leak(fresh):
+    def on(year, user, article):
+        return Event(user, article, time=datetime(year, 1, 1, tzinfo=UTC))
+
+    events = [on(2000, f"u{u}", f"coral-{n}") for u in range(5) for n in (0, 1, 2, 4)]
+    events += [on(2010, f"u{u}", "coral-3") for u in range(5)]
+    fresh.import_events(events)
+    with open_trial(fresh.catalog, hold_out(events), 10, ignore_progress) as trial:
+        assert trial.gains["u0"] == {"coral-3": 1}
+        assert "coral-3" not in trial.store.audience.get().readers
+        run = trial.run(next(trial.profiles("fitted")))
+        found = trial.candidates(run)
+    assert "coral-3" not in run.plan.coread
+    articles = {article["id"]: article for article in catalogue.articles()}
+    for id, citations in zip(found.ids, found.indicators["citations"], strict=True):
+        later = sum(id in other["references"] and other["year"] > 2000 for other in articles.values())
+        assert articles[id]["year"] <= 2000
+        assert citations == max(articles[id]["citations"] - later, 0)
+
+
+def test_the_default_beats_content_where_readers_keep_to_circles(stocked):
+    methods = compare(stocked, hold_out(catalogue.events()), readers=30).methods
+    assert len(methods) == 9
+    assert methods["default"].metrics["ndcg"].low > methods["content order (CB)"].metrics["ndcg"].high
+    assert methods["content order (CB)"].p < 0.01 and 0 < methods["default"].coverage <= 1
+
+
+def test_evaluate_with_simulated_readers_draws_both_figures(fresh, cli, tmp_path):
+    printed = json.loads(cli("evaluate", "--simulate", "--json", "--figures", "out", "--image", "svg").stdout)
+    assert (printed["simulated"], printed["readers"], len(printed["over_time"])) == (True, 3, 5)
+    for name in ("precision-recall", "ndcg"):
+        assert "Simulated readers" in (tmp_path / f"out/{name}.svg").read_text()

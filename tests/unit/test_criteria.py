@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from esrec.errors import InvalidRequest
+from esrec.ranking.candidates import Span, months
+from esrec.ranking.citations import Graph
+from esrec.ranking.criteria import date_span, fill_missing, scaled
+from esrec.ranking.weights import PRESETS, normalised, parse_weights
+
+CRITERIA = ["similarity", "authority", "recentness"]
+
+
+def test_wang_2015_worked_figures():
+    assert scaled(np.array([15_880.0]), Span(0, 20_000), linear=True) == pytest.approx(0.794)
+    dates = Span(months(1990, 1), months(2014, 7))
+    assert scaled(np.array([months(1994, 9)], float), dates, linear=True) == pytest.approx(0.190, abs=5e-4)
+
+
+def test_a_value_newer_than_the_statistics_stays_within_range():
+    assert scaled(np.array([50.0, 200.0]), Span(0, 100), linear=True).tolist() == [0.25, 1]
+
+
+@pytest.mark.parametrize("known", [[0.2, 0.8], [0.8, 0.8, 0.1], [0.6], [0.0, 1.0]])
+@pytest.mark.parametrize("weight", [1, -1])
+def test_a_missing_value_is_neither_zero_nor_the_best(known, weight):
+    filled = fill_missing(np.array([np.nan, *known]), weight)
+    assert filled[0] > 0
+    assert (filled[0] * weight) < (filled[1:] * weight).max()
+
+
+def test_a_stray_old_date_does_not_set_the_scale():
+    sample = np.array([months(year, 1) for year in (1900, *range(2010, 2025))], float)
+    assert date_span(sample.min(), sample.max(), sample).low == months(2010, 1)
+
+
+def test_weights_from_text_presets_and_mappings():
+    assert normalised(parse_weights(" similarity = 3, recentness=-1 ", CRITERIA, {})) == {
+        "similarity": 0.75,
+        "recentness": -0.25,
+    }
+    assert parse_weights("classics", CRITERIA, PRESETS)["recentness"] < 0
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        ("recentnes=1", "Did you mean 'recentness'"),
+        ("similarity=0", "All weights are 0"),
+        ({}, "All weights are 0"),
+        ("similarity=nan", "finite"),
+        ({"similarity": float("inf")}, "finite"),
+        ({"similarity": "1"}, "finite"),
+        ("similarity=0,5", "Cannot read '5'"),
+        ("similarity=1,similarity=2", "twice"),
+    ],
+)
+def test_bad_weights_name_the_cause(weights, message):
+    with pytest.raises(InvalidRequest, match=message):
+        parse_weights(weights, CRITERIA, PRESETS)
+
+
+def test_pagerank_and_self_citations():
+    graph = Graph(4, np.array([0, 1, 1, 2]), np.array([2, 2, 3, 3]), np.array([True, False, False, False]))
+    assert graph.pagerank() == pytest.approx([0, 0, 0.85 * 1.5, 0.85 * (0.5 + 1 + 0.85 * 1.5)])
+    assert graph.self_citations().tolist() == [0, 0, 1, 0]
