@@ -95,7 +95,9 @@ class Bench:
                 "direct": lambda ask: self.client.search(**ask),
                 "wrapper": lambda ask: wrapper.search(**ask, weights="balanced"),
                 "reader": lambda ask: wrapper.search(**ask, user=f"reader-{self.chance.randrange(READERS)}"),
-                "proxy": lambda ask: steered.search(**ask) if steered else proxied.search(**ask, headers={"X-Esrec-Weights": "balanced"}),
+                "proxy": lambda ask: (
+                    steered.search(**ask) if steered else proxied.search(**ask, headers={"X-Esrec-Weights": "balanced"})
+                ),
                 "passed": lambda ask: proxied.search(**ask),
             }
             words = [" ".join(paper["title"].split()[:4]) for paper in self._sample()]
@@ -123,11 +125,16 @@ class Bench:
 
         def by_helper(path: Path) -> None:
             with path.open(encoding="utf-8") as file:
-                actions = ({"_index": scratch.settings.index, "_id": a["id"], "_source": a} for a in map(json.loads, file))
+                actions = (
+                    {"_index": scratch.settings.index, "_id": a["id"], "_source": a} for a in map(json.loads, file)
+                )
                 bulk(self.client, actions)
             scratch.connection.refresh(scratch.settings.index)
 
-        for label, references, goal in (("`esrec index`", 0, 1.3), ("`esrec index`, with references and PageRank", REFERENCES, None)):
+        for label, references, goal in (
+            ("`esrec index`", 0, 1.3),
+            ("`esrec index`, with references and PageRank", REFERENCES, None),
+        ):
             path = corpus.write_articles(folder / "articles.jsonl", self.papers, references=references)
             times: dict[Callable[[Path], object], list[float]] = {scratch.index: [], by_helper: []}
             for load in [*times] * 3:
@@ -136,7 +143,9 @@ class Bench:
                 load(path)
                 times[load].append((time.perf_counter() - started) * 1000)
                 corpus.drop(scratch)
-            print_row(label, "the client's bulk helper", *(Timing(*np.percentile(t, [50, 95])) for t in times.values()), goal)
+            print_row(
+                label, "the client's bulk helper", *(Timing(*np.percentile(t, [50, 95])) for t in times.values()), goal
+            )
 
     def _sample(self) -> list[Article]:
         return self.chance.sample(self.papers, 2 * self.rounds)
@@ -152,7 +161,9 @@ def main(rounds: int, reuse: bool, no_indexing: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         if not (reuse and bench.client.indices.exists(index=INDEX)):
             bench.fill(Path(folder))
-        print(f"{len(bench.papers):,} papers and {READERS:,} readers. Counts, references and libraries are synthetic.\n")
+        print(
+            f"{len(bench.papers):,} papers and {READERS:,} readers. Counts, references and libraries are synthetic.\n"
+        )
         print_heading()
         for rows in (bench.like_one, bench.reader, bench.text_search, bench.ranking):
             rows()

@@ -1,6 +1,5 @@
 """Reader tokens and feed addresses. Both come from one key, so every worker accepts them and nothing is stored."""
 
-import hashlib
 import hmac
 import re
 import secrets
@@ -9,6 +8,8 @@ from datetime import datetime
 from pathlib import Path
 
 import jwt
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from filelock import FileLock
 
 from esrec.config import Settings
@@ -16,7 +17,6 @@ from esrec.errors import ConfigError
 from esrec.local.server import default_home
 
 SHORTEST_SECRET = 16
-TAG_BYTES = 16
 NAME_BLOCK = 32  # names are padded to this, so that an address hides their length too
 
 
@@ -24,9 +24,8 @@ class Keys:
     def __init__(self, settings: Settings) -> None:
         self._secret = _checked(settings.secret.get_secret_value()) if settings.secret else None
         root = self._secret or _local_key(settings.home or default_home())
-        self._token_key, self._tag_key, self._mask_key = (
-            hmac.digest(root, f"{purpose} {settings.index}".encode(), "sha256") for purpose in ("token", "tag", "mask")
-        )
+        self._token_key = hmac.digest(root, f"token {settings.index}".encode(), "sha256")
+        self._feeds = AESSIV(hmac.digest(root, f"feed {settings.index}".encode(), "sha512"))
 
     @property
     def has_secret(self) -> bool:
@@ -45,27 +44,15 @@ class Keys:
             return None
 
     def feed_address(self, user: str) -> str:
-        """The name, encrypted with its own authentication tag as the nonce (SIV), so it is the same every time."""
+        """The name, encrypted by AES-SIV, which gives the same address every time."""
         name = user.encode()
-        name += bytes(-len(name) % NAME_BLOCK)
-        tag = self._tag(name)
-        return urlsafe_b64encode(tag + self._masked(name, tag)).decode().rstrip("=")
+        return urlsafe_b64encode(self._feeds.encrypt(name + bytes(-len(name) % NAME_BLOCK), None)).decode().rstrip("=")
 
     def reader_of_feed(self, address: str) -> str | None:
         try:
-            sealed = urlsafe_b64decode(address + "==")
-        except ValueError:
+            return self._feeds.decrypt(urlsafe_b64decode(address + "=="), None).rstrip(b"\0").decode()
+        except (ValueError, InvalidTag):
             return None
-        tag = sealed[:TAG_BYTES]
-        name = self._masked(sealed[TAG_BYTES:], tag)
-        return name.rstrip(b"\0").decode() if hmac.compare_digest(tag, self._tag(name)) else None
-
-    def _tag(self, name: bytes) -> bytes:
-        return hmac.digest(self._tag_key, name, "sha256")[:TAG_BYTES]
-
-    def _masked(self, text: bytes, tag: bytes) -> bytes:
-        mask = hashlib.shake_256(self._mask_key + tag).digest(len(text))
-        return bytes(a ^ b for a, b in zip(text, mask, strict=True))
 
 
 def _checked(secret: str) -> bytes:

@@ -107,6 +107,10 @@ def test_latex(articles, latex, expected):
     assert articles(f"@misc{{k, title = {{{latex}}}}}")[0]["title"] == expected
 
 
+def test_dblp_numbers_are_no_part_of_a_name(articles):
+    assert articles("title,authors\nPorts,Sara Lind 0001;Kiran Rao\n")[0]["authors"] == ["Sara Lind", "Kiran Rao"]
+
+
 def test_bibtex_authors(articles):
     text = (
         "@misc{a, title={A}, author={{Bread and Salt Ltd}}}\n@misc{b, title={B}, author={Paz Soto, Eva Luz,  Ek, Bo}}"
