@@ -65,7 +65,8 @@ class Run:
         if self._exact and self.plan.source not in ("request", "stated"):
             order.sort(key=lambda row: row not in self._exact)
         rows = order[start : start + request.k]
-        articles |= self._catalog.articles([id for row in rows if (id := candidates.ids[row]) not in articles])
+        if self._exact:
+            articles |= self._catalog.articles([id for row in rows if (id := candidates.ids[row]) not in articles])
         self.watch.lap("fetch")
         return Result(
             hits=pool.hits(rows, start + 1, articles, self._exact),
@@ -85,7 +86,8 @@ class Run:
         request, plan, taste = self.request, self.plan, self.profile.taste
         seeds = self._seeds()
         seen = [] if request.query else [verdict.article for verdict in self.profile.history]
-        retrieval = Retrieval(self._catalog, request, {*seeds, *seen}, links="links" in plan.weights)
+        banned = seen if self._trusting else [*seen, *seeds]  # the engine leaves out seeds that are given by id
+        retrieval = Retrieval(self._catalog, request, set(banned), links="links" in plan.weights)
         neighbours = (
             self.ranker.profiles.neighbours_request(plan.library, request.user) if "coread" in plan.weights else None
         )

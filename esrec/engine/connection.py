@@ -36,14 +36,12 @@ class Connection:
         params["allow_partial_search_results"] = str(partial).lower()
         return self.request("POST", f"/{index}/_search", body, **params)
 
-    def searches(self, requests: Sequence[tuple[str, Json]], keep: str) -> list[Json]:
-        """Several searches in one round trip. `keep` lists the parts of a hit to return."""
-        parts = ["timed_out", "_shards", "error", *(f"hits.hits.{part}" for part in keep.split(","))]
+    def searches(self, requests: Sequence[tuple[str, Json]]) -> list[Json]:
+        """Several searches in one round trip. Results may be partial."""
         if len(requests) == 1:
-            return [self.request("POST", f"/{requests[0][0]}/_search", requests[0][1], filter_path=",".join(parts))]
+            return [self.request("POST", f"/{requests[0][0]}/_search", requests[0][1])]
         lines = b"".join(_encode({"index": index}) + _encode(body) for index, body in requests)
-        wanted = ",".join(["error", *(f"responses.{part}" for part in (*parts, "status"))])
-        replies: list[Json] = self._request("POST", "/_msearch", {"filter_path": wanted}, lines, NDJSON)["responses"]
+        replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON)["responses"]
         for reply in replies:
             if "error" in reply:
                 raise failure(reply["status"], reply)

@@ -116,7 +116,7 @@ class Retrieval:
     def _search(self, bodies: Sequence[Json], neighbours: tuple[str, Json] | None = None) -> list[list[Json]]:
         requests = [(self._catalog.settings.index, body) for body in bodies] + ([neighbours] if neighbours else [])
         try:
-            replies = self._catalog.connection.searches(requests, "_id,_score,_source,fields") if requests else []
+            replies = self._catalog.connection.searches(requests) if requests else []
         except MissingIndex as error:
             if self._request.filter and f"'{self._catalog.settings.index}'" not in str(error):
                 raise InvalidRequest("The filter looks terms up in an index that does not exist.", "filter") from None

@@ -1,16 +1,16 @@
 """Which field of an index plays which role, for esrec's own catalogue and for a portal's alike."""
 
 import math
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from esrec.config import Settings
+from esrec.engine.dates import months_of
 from esrec.engine.indices import is_own
 from esrec.engine.mapping import DATES, ID_FIELD, NUMERIC, Field, fields_of, values_at
 from esrec.errors import ConfigError
@@ -18,12 +18,11 @@ from esrec.formats.rank_matching import venue_level
 from esrec.formats.text import plain
 from esrec.identity import normal_doi
 from esrec.model import ARTICLE_KEYS, COUNT_KEYS, LIST_KEYS, TEXT_KEYS, Article, Json, RankTable
-from esrec.ranking.candidates import Candidates, months
+from esrec.ranking.candidates import Candidates
 
 FROM_GRAPH = ("pagerank", "self_citations")  # absent where they are 0
 BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published")
-FIRST_YEAR = 1000
-_YEAR_MONTH = re.compile(r"\D{0,12}(\d{4})(?:[-/.]?(0[1-9]|1[0-2])|[-/.]([1-9])(?!\d))?")
+_NO_FIELDS: Json = {}
 
 
 class Schema:
@@ -32,6 +31,8 @@ class Schema:
         self.own = all(is_own(mapping, "articles") for mapping in mappings.values())
         self.fields = fields_of(mappings.values())
         self.last_year = datetime.now(UTC).year + 2  # journals date issues ahead
+        self.date_of = partial(months_of, self.last_year)
+        self._date_of_doc_value = lru_cache(10_000)(self.date_of)
         self.index = settings.index
 
         if not self.own and not settings.fields:
@@ -113,23 +114,6 @@ class Schema:
         text = "\n".join(str(value) for path in paths for value in values_at(hit["_source"], path))
         return text if self.own else plain(text)
 
-    def date_of(self, value: Any) -> float:
-        """Months from 1994, 199409, epoch milliseconds, or text that starts like an ISO or EDTF date."""
-        if isinstance(value, str):
-            if not (match := _YEAR_MONTH.match(value)):
-                return math.nan
-            year, month = int(match[1]), int(match[2] or match[3] or 0)
-        elif not isinstance(value, int | float) or abs(value) > 1e14:
-            return math.nan
-        elif abs(value) > 1e8:
-            moment = datetime(1970, 1, 1) + timedelta(milliseconds=max(value, -1e13))
-            year, month = moment.year, moment.month
-        else:
-            year, month = (
-                divmod(int(value) // 100 if value > 1e7 else int(value), 100) if value > 1e5 else (int(value), 0)
-            )
-        return months(year, month) if FIRST_YEAR <= year <= self.last_year and month <= 12 else math.nan
-
     def _field(self, path: str) -> Field:
         if path == "_id":
             return ID_FIELD
@@ -149,7 +133,7 @@ class Schema:
         if field is ID_FIELD:
             return [[hit["_id"]] for hit in hits]
         if field.doc_values and hits and "fields" in hits[0]:
-            return [hit["fields"].get(field.path, []) if "fields" in hit else [] for hit in hits]
+            return [hit.get("fields", _NO_FIELDS).get(field.path, []) for hit in hits]
         return [hit.get("fields", {}).get(field.path) or values_at(hit.get("_source"), field.source) for hit in hits]
 
     def _texts(self, hits: Sequence[Json], role: str) -> list[list[str]]:
@@ -163,12 +147,15 @@ class Schema:
             pairs = zip(self._texts(hits, "venue"), self._texts(hits, "issn"), strict=True)
             levels = [self._levels(venue[0] if venue else None, tuple(issns)) for venue, issns in pairs]
             return [math.nan if level is None else level for level in levels]
+        field, absent = self.roles[name], 0.0 if name in FROM_GRAPH else math.nan
+        if hits and "_source" not in hits[0] and field.doc_values and (name == "date" or field.type in NUMERIC):
+            path, nothing = field.path, (absent,)  # the hot path. Doc values are sorted
+            if name == "date":
+                return [self._date_of_doc_value(hit.get("fields", _NO_FIELDS).get(path, nothing)[0]) for hit in hits]
+            return [hit.get("fields", _NO_FIELDS).get(path, nothing)[-1] for hit in hits]
         cells = self._cells(hits, name)
         if name == "date":
             return [self.date_of(cell[0]) if cell else math.nan for cell in cells]
-        absent = 0.0 if name in FROM_GRAPH else math.nan
-        if self.roles[name].type in NUMERIC and hits and "_source" not in hits[0]:
-            return [cell[-1] if cell else absent for cell in cells]  # doc values are sorted
         return [max((n for n in map(_number, cell) if math.isfinite(n)), default=absent) for cell in cells]
 
 

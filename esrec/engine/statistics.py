@@ -4,9 +4,10 @@ import numpy as np
 
 from esrec.config import Settings
 from esrec.engine.connection import Connection, hits_of
+from esrec.engine.dates import FIRST_YEAR
 from esrec.engine.mapping import DATES, NUMERIC, Field
 from esrec.engine.queries import in_years
-from esrec.engine.schema import FIRST_YEAR, FROM_GRAPH, Schema
+from esrec.engine.schema import FROM_GRAPH, Schema
 from esrec.model import Json
 from esrec.ranking.candidates import Span, Statistics
 from esrec.ranking.compromise import Floats

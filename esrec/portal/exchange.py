@@ -48,7 +48,9 @@ class Exchange:
             header = dict(json.loads(head or "{}"))
             index = header.get("index", self._index)
             name = ",".join(map(str, index)) if isinstance(index, list) else str(index)
-            runs.append(self._reranker.steps(name, Search(json.loads(body), header | params), self._reader))
+            runs.append(
+                self._reranker.steps(name, Search(json.loads(body), header | params), self._reader, alone=False)
+            )
 
         steps: list[Step | Outcome] = [advance(run, None) for run in runs]
         whole, took = Reply(200, {}), 0
@@ -81,7 +83,8 @@ class Exchange:
         if not self._body:
             accepted = self._headers.get("accept", "")
             self._headers["content-type"] = accepted if "compatible-with" in accepted else "application/json"
-        return await self._send(f"{url.raw_path}?{urlencode(search.params)}".removesuffix("?"), _encoded(search.body))
+        path = url.raw_path.rstrip("/").removesuffix("_search") + search.endpoint
+        return await self._send(f"{path}?{urlencode(search.params)}".removesuffix("?"), _encoded(search.body))
 
     async def _send(self, target: str, payload: bytes) -> Reply:
         async with self._upstream.send(self._request.method, target, self._headers, payload) as reply:

@@ -47,11 +47,15 @@ class _Transport:
         def perform(search: Search | None) -> Any:
             if search is None:
                 return self._real.perform_request(method, target, **arguments)
+            aimed = path.removesuffix("_search") + search.endpoint
             if not self._elastic:
-                return self._real.perform_request(method, path, **arguments | search._asdict())
+                own = {name: params[name] for name in ("request_timeout", "ignore") if name in params}  # the client's
+                return self._real.perform_request(
+                    method, aimed, **arguments | {"body": search.body, "params": search.params | own}
+                )
             headers = arguments["headers"].copy()
             headers.setdefault("content-type", headers["accept"])  # the portal's search may have had no body
-            changed = f"{path}?{urlencode(search.params)}" if search.params else path
+            changed = f"{aimed}?{urlencode(search.params)}" if search.params else aimed
             return self._real.perform_request(method, changed, **arguments | {"body": search.body, "headers": headers})
 
         def send(search: Search | None) -> Reply:

@@ -29,9 +29,23 @@ class Outcome:
     seconds: dict[str, float] = field(default_factory=dict)
 
 
+class GiveUp(Exception):
+    """The search should have been re-ranked, but gets the engine's own order."""
+
+    def __init__(self, kind: str, reason: str) -> None:
+        super().__init__(reason)
+        self.kind = kind
+
+
 ORIGINAL = None  # a step that asks for the portal's request, untouched
 Step: TypeAlias = Wait | Search | None
 Steps: TypeAlias = Generator[Step, Any, Outcome]
+
+
+def checked(reply: Reply) -> Reply:
+    if reply.status != 200:
+        raise GiveUp("engine", f"the engine refused esrec's form of the search (HTTP {reply.status})")
+    return reply
 
 
 def run(steps: Steps, send: Callable[[Search | None], Reply]) -> Outcome:

@@ -4,9 +4,9 @@ The window request is the portal's own with lean hits, so its totals and aggrega
 The page request is the portal's own, narrowed to the page's ids, so its hits are the engine's too.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from esrec.model import Json
@@ -50,6 +50,20 @@ OF_ALL_HITS = (
     "track_total_hits",
     "rest_total_hits_as_int",
 )
+PLAIN = {
+    "query",
+    "q",
+    "from",
+    "size",
+    "sort",
+    "post_filter",
+    "min_score",
+    "timeout",
+    "preference",
+    "typed_keys",
+    "request_timeout",
+    *OF_ALL_HITS,
+}
 SCORE_STEP = 1e-6  # enough to survive rounding to a 32-bit float
 
 
@@ -60,6 +74,7 @@ class PassThrough(Exception):
 class Search(NamedTuple):
     body: Json
     params: Params
+    endpoint: str = "_search"
 
 
 @dataclass(frozen=True)
@@ -72,7 +87,7 @@ class Window:
 
     @classmethod
     def of(cls, search: Search, t: int) -> "Window":
-        body, params = search
+        body, params, _ = search
         if not isinstance(body, dict):
             raise PassThrough("the body is not a JSON object")
         for key, reason in PASSED_THROUGH.items():
@@ -97,6 +112,12 @@ class Window:
         """A faster id from doc values would show among the portal's own `fields`, and inner hits need `_id`."""
         return self._has(*EXTRA_FIELDS) or "inner_hits" in str(self.search.body)
 
+    @property
+    def wants_plain_hits(self) -> bool:
+        """Each hit is just its source: nothing in it depends on the query."""
+        body, params, _ = self.search
+        return PLAIN.issuperset((*body, *params)) and not re.search("'(inner_hits|_name|percolate)'", str(body))
+
     def request(self, fetching: Json) -> Search:
         return self._changed(OF_EACH_HIT, {**fetching, "size": max(self.t, self.end)})
 
@@ -111,24 +132,25 @@ class Window:
             changes["query"] = {"bool": {"must": body.get("query", {"match_all": {}}), "filter": only}}
         return self._changed(OF_ALL_HITS, changes)
 
-    def score(self, hit: Json) -> float:
-        in_sort = self.score_at is not None and "sort" in hit  # the engine drops a sort that is its default
-        return float(hit["sort"][self.score_at] if in_sort else hit["_score"])
+    def scores(self, hits: Sequence[Json]) -> list[float]:
+        if self.score_at is not None and hits and "sort" in hits[0]:  # the engine drops a sort that is its default
+            return [hit["sort"][self.score_at] for hit in hits]
+        return [hit["_score"] for hit in hits]
 
-    def arranged(self, hits: Sequence[Json], ranking: Sequence[int]) -> list[tuple[int, float]]:
-        """(row, new score) for each place. `ranking` orders the first t rows; tiers and later rows stay put.
+    def arrange(self, hits: Sequence[Json], ranking: list[int], scores: list[float]) -> list[int]:
+        """The row for each place. `ranking` orders the first t rows; tiers and later rows stay put.
 
-        A place keeps about the score it had, so scores agree with the new order and stay above those past the window.
+        Each place keeps its score, so scores agree with the new order. Equal ones are nudged apart, in `scores`.
         """
-        place_of = {row: place for place, row in enumerate(ranking)}
-        places: list[tuple[int, float]] = []
-        for _, tier in groupby(range(len(ranking)), lambda row: hits[row].get("sort", [])[: self.score_at or 0]):
-            rows = list(tier)
-            scores = [self.score(hits[rows[-1]])]
-            for row in reversed(rows):
-                scores.append(max(self.score(hits[row]), scores[-1] + SCORE_STEP * max(scores[-1], 1)))
-            places += zip(sorted(rows, key=place_of.__getitem__), reversed(scores), strict=False)
-        return places + [(row, self.score(hits[row])) for row in range(len(ranking), len(hits))]
+        tiers = [hit["sort"][: self.score_at] for hit in hits] if self.score_at else [None] * len(hits)
+        if 0 < len(ranking) == self.t == len(hits):  # the next hit, on a later page, may have the same score
+            scores[-1] += SCORE_STEP * max(scores[-1], 1)
+        for place in range(min(len(ranking), len(hits) - 1), 0, -1):
+            if scores[place - 1] <= scores[place] and tiers[place - 1] == tiers[place]:
+                scores[place - 1] = scores[place] + SCORE_STEP * max(scores[place], 1)
+        if self.score_at:
+            ranking = sorted(ranking, key=lambda row: tiers.index(tiers[row]))
+        return [*ranking, *range(len(ranking), len(hits))]
 
     def rescored(self, hit: Json, score: float) -> Json:
         if hit.get("_score") is not None:
@@ -138,11 +160,12 @@ class Window:
         return hit
 
     def _has(self, *keys: str) -> bool:
-        return any(key in part for part in self.search for key in keys)
+        return any(key in part for part in self.search[:2] for key in keys)
 
     def _changed(self, removed: Sequence[str], changes: Json) -> Search:
         body, params = (
-            {k: v for k, v in part.items() if k not in removed and k not in ("from", "size")} for part in self.search
+            {k: v for k, v in part.items() if k not in removed and k not in ("from", "size")}
+            for part in self.search[:2]
         )
         return Search(body | changes, params)
 

@@ -1,5 +1,6 @@
 """The ALVector: raw indicators become one value from 0 to 1 per criterion."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -72,16 +73,16 @@ class Scoring:
 def scaled(raw: Floats, span: Span, linear: bool) -> Floats:
     """The top of the span stretches for a value that is newer than the cached statistics."""
     above = np.maximum(raw - span.low, 0)
-    top = np.fmax.reduce(above, initial=span.high - span.low) or 1.0
-    values: Floats = above / top if linear else np.log1p(above) / np.log1p(top)
+    top = float(np.fmax.reduce(above, initial=span.high - span.low)) or 1.0
+    values: Floats = above / top if linear else np.log1p(above) / math.log1p(top)
     return values
 
 
 def fill_missing(values: Floats, weight: float) -> Floats:
     """A missing value lands halfway between the candidates' mean and their worst, so it is never the best."""
-    missing = np.isnan(values)
-    if not missing.any():
+    if not math.isnan(values.sum()):
         return values
+    missing = np.isnan(values)
     known = values[~missing]
     if not known.size:
         return np.full_like(values, 0.5)
