@@ -15,7 +15,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)

@@ -21,7 +21,7 @@ from esrec.engine import queries
 from esrec.engine.connect import address_of
 from esrec.engine.indices import ensure_index
 from esrec.model import Article, Json
-from tests.portal.running import HTTP, running_proxy
+from tests.portal.running import HTTP, running
 
 INDEX = "benchmark"
 READERS = 5000
@@ -88,7 +88,7 @@ class Bench:
 
     def text_search(self) -> None:
         wrapper = personalize(self.client, index=self.index)
-        with running_proxy("--url", self.url, "--index", self.index) as (url, _):
+        with running("proxy", "--url", self.url, "--index", self.index) as (url, _):
             proxied = self.connect(url)
             steered = proxied.options(headers={"X-Esrec-Weights": "balanced"}) if hasattr(proxied, "options") else None
             rivals: dict[str, Callable[[Json], object]] = {

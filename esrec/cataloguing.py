@@ -59,6 +59,8 @@ class Cataloguer:
             else:
                 Writer(self._connection, versions.draft, ranks, report).write(report.sift(items))
             self._finish(versions.draft, ranks, report)
+            if (unread := [problem for problem in report.problems if not problem.source]) and not force:
+                raise RebuildRefused(f"Nothing was changed, because a file cannot be read. {unread[0]}")
             if report.total < before * (1 if items is None else LEAST_KEPT) and not force:
                 raise RebuildRefused(
                     f"The rebuild has {report.total:,} articles where the catalogue has {before:,}, so nothing was "

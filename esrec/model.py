@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 from esrec.errors import InvalidRequest
@@ -73,8 +73,8 @@ class Event:
                 raise InvalidRequest(f"A rating is 1 (poor), 2 or 3 (good), not {self.rating!r}.", "rating")
             object.__setattr__(self, "action", "rate")
         if self.time is not None:
-            if not isinstance(self.time, datetime) or not 1900 <= self.time.year <= 2200:
-                raise InvalidRequest(f"The time must be a date from 1900 to 2200, not {self.time}.", "time")
+            if not isinstance(self.time, datetime) or not 1900 <= self.time.year <= date.today().year + 1:
+                raise InvalidRequest(f"The time must be a date from 1900 to next year, not {self.time}.", "time")
             object.__setattr__(
                 self, "time", self.time.astimezone(UTC) if self.time.tzinfo else self.time.replace(tzinfo=UTC)
             )

@@ -21,6 +21,7 @@ from esrec.errors import ConfigError, EngineUnavailable
 
 JSON = "application/json"
 NDJSON = "application/x-ndjson"
+LOOP_SECONDS = 60  # a loop that closes meanwhile would never answer
 
 # method, path, URL parameters, body, content type
 Send: TypeAlias = Callable[[str, str, dict[str, str], bytes | None, str], tuple[int, Any]]
@@ -129,7 +130,7 @@ def to_client(client: Any, loop: asyncio.AbstractEventLoop | None = None) -> Sen
             headers = {"accept": JSON, "content-type": media}
             reply = perform(method, path, params=dict(params), body=body, headers=headers)
             if loop:
-                reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
+                reply = asyncio.run_coroutine_threadsafe(reply, loop).result(LOOP_SECONDS)
         except Exception as error:  # the clients share no base class
             status = getattr(error, "status_code", None)
             if isinstance(status, int) and status >= 400:

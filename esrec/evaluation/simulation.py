@@ -19,12 +19,12 @@ def simulated_events(recommender: Recommender) -> list[Event]:
     catalog, random = recommender.catalog, np.random.default_rng(0)
     sample = random_sample({"bool": {"filter": catalog.visible}}) | catalog.schema.fetching(())
     seeds = catalog.schema.ids(hits_of(catalog.connection.search(catalog.settings.index, sample)))
-    events = []
+    events, now = [], datetime.now(UTC)
     for taste, seed in zip(TASTES, seeds, strict=False):
         hits = recommender.recommend(seed, weights=taste, k=RATINGS_EACH, t=RATINGS_EACH).hits
         regret = np.array([hit.s for hit in hits]) + random.normal(0, NOISE, len(hits))
         ratings = 3 - 3 * regret.argsort().argsort() // max(len(hits), 1)
-        for hit, rating, hour in zip(hits, ratings.tolist(), random.permutation(len(hits)).tolist(), strict=True):
-            time = datetime(catalog.schema.last_year, 1, 1, tzinfo=UTC) + timedelta(hours=hour)  # after every article
+        for hit, rating, minute in zip(hits, ratings.tolist(), random.permutation(len(hits)).tolist(), strict=True):
+            time = now + timedelta(minutes=minute)
             events.append(Event(f"simulated-{taste}", hit.id, rating=rating, time=time))
     return events

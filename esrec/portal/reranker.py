@@ -27,7 +27,7 @@ from esrec.ranking.weights import StatedWeights
 from esrec.readers import Readers
 from esrec.stopwatch import Stopwatch
 
-WARM_UP_SECONDS = 5
+WARM_UP_SECONDS = 3
 
 log = logging.getLogger("esrec")
 

@@ -119,7 +119,10 @@ class Window:
         return PLAIN.issuperset((*body, *params)) and not re.search("'(inner_hits|_name|percolate)'", str(body))
 
     def request(self, fetching: Json) -> Search:
-        return self._changed(OF_EACH_HIT, {**fetching, "size": max(self.t, self.end)})
+        body, changes = self.search.body, {**fetching, "size": max(self.t, self.end)}
+        if "fields" in body and "top_hits" in str(body):  # on Elasticsearch that aggregation inherits them
+            changes["fields"] = body["fields"]
+        return self._changed(OF_EACH_HIT, changes)
 
     def page_request(self, only: Json, count: int, id_field: str | None) -> Search:
         body = self.search.body

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import wait
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -28,12 +27,11 @@ def personalize(
     Make one and keep it: it caches the index's statistics. `bind` is the cheap way to a wrapper per reader.
     """
     loaded = load_settings(config, **settings)
-    if is_async(client):  # its loop is known only once it is used
-        reranker = cache(lambda: Reranker(to_client(client, asyncio.get_running_loop()), loaded))
-    else:
-        reranker = cache(lambda: Reranker(to_client(client), loaded))
-        warming = reranker().warm_up()
-        wait([warming.future], warming.seconds)
+
+    @cache  # made at first use: a server that forks must not share a connection, and an async client needs its loop
+    def reranker() -> Reranker:
+        return Reranker(to_client(client, asyncio.get_running_loop() if is_async(client) else None), loaded)
+
     return Personalized(client, reranker, Reader(user, weights))
 
 

@@ -11,6 +11,7 @@ import trustme
 
 from esrec import Recommender
 from esrec.errors import AccessDenied, ConfigError, EngineUnavailable
+from esrec.evaluation.tuning import tune
 from tests import catalogue
 from tests.catalogue import ids
 from tests.forwarder import DROP, Forwarder
@@ -96,6 +97,7 @@ def test_a_shard_that_is_really_down(engine_url, new_index):
         Recommender(engine_url, new_index, **fields).search("coral")
 
 
+@pytest.mark.filterwarnings("ignore:.*(Unverified|verify_certs)")
 def test_tls_is_verified_and_takes_a_ca_file(engine_url, stocked, tmp_path):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
@@ -118,25 +120,25 @@ def test_refused_credentials_are_not_repeated_anywhere(forwarder, caplog):
     assert "hunter2" not in said and "YW5uOmh1bnRlcjI" not in said
 
 
+@pytest.mark.parametrize("key", ["aWQ6a2V5", "id:key"])
+def test_an_api_key_in_either_form(forwarder, stocked, key):
+    assert Recommender(forwarder.url, stocked.settings.index, api_key=key).search("coral").hits
+    assert {call.headers["authorization"] for call in forwarder.calls} == {"ApiKey aWQ6a2V5"}
+
+
 @pytest.mark.secure
-def test_basic_auth_and_api_keys_on_a_secured_elasticsearch(new_index):
+def test_the_documented_privileges_on_a_secured_elasticsearch(new_index):
+    """The accounts and their roles are in .ci/elasticsearch."""
     url = os.environ["ESREC_TEST_SECURE_URL"]
-    bare = "http://" + url.rpartition("@")[2]
-    owner = Recommender(url, new_index)
-    owner.index(catalogue.articles())
-    indices = [
-        {
-            "names": [new_index, f"{new_index}-v*", f"esrec-*-{new_index}*"],
-            "privileges": ["read", "view_index_metadata"],
-        }
-    ]
-    key = owner.connection.request(
-        "POST", "/_security/api_key", {"name": "t", "role_descriptors": {"r": {"indices": indices}}}
+    writer, reader = (
+        Recommender(url, new_index, username=name, password="test-password") for name in ("writer", "reader")
     )
-    owner.record("ann", "coral-1")
-    for api_key in (key["encoded"], f"{key['id']}:{key['api_key']}"):
-        assert len(Recommender(bare, new_index, api_key=api_key).recommend(user="ann").hits) == 10
+    writer.index(catalogue.articles())
+    assert reader.search("coral", user="ann").hits
+    writer.import_events(catalogue.events(60))
+    assert writer.reindex().total == 240 and tune(writer).readers and writer.delete_profile("reader-2") == 10
+    assert len(reader.recommend(user="reader-1").hits) == 10
     with pytest.raises(AccessDenied, match="Grant the privilege"):
-        Recommender(bare, new_index, api_key=key["encoded"]).record("ann", "coral-2")
+        reader.record("ann", "coral-2")
     with pytest.raises(AccessDenied, match="401"):
-        Recommender(bare, new_index, username="tester", password="wrong").search("coral")
+        Recommender(url, new_index, username="reader", password="wrong").search("coral")

@@ -29,7 +29,8 @@ def test_the_next_recommendation_reflects_a_record(fresh, engine_url):
 def test_a_new_reader_gets_what_others_read_and_cite(stocked):
     result = stocked.recommend(user="newcomer")
     assert len(result.hits) == 10 and "similarity" not in result.weights
-    assert mean(hit.criteria["popularity"].value for hit in result.hits) > 0.6
+    assert mean(hit.article["year"] for hit in result.hits) > 2015
+    assert mean(hit.criteria["popularity"].indicators["readers"] for hit in result.hits) > 900 / 240
 
 
 def test_one_reader_does_not_make_an_article_the_most_popular(fresh):

@@ -40,9 +40,8 @@ def test_every_sampled_title_finds_its_paper_first(vis):
         assert vis.search(hit.title).hits[0].title == hit.title
 
 
+@pytest.mark.analysis
 def test_chinese_neighbours_share_the_seeds_category(empty):
-    if empty.settings.analyzer != "scholarly":
-        pytest.skip("ESREC_ANALYZER names another analyser")
     path = SHARED / "data/csl-chinese.jsonl"
     category = {article["id"]: article["category"] for article in map(json.loads, path.read_text().splitlines())}
     empty.index(path)
@@ -54,6 +53,7 @@ def test_chinese_neighbours_share_the_seeds_category(empty):
     assert share >= 0.62
 
 
+@pytest.mark.analysis
 def test_a_chinese_query_ranks_by_all_four_criteria(empty):
     report = empty.index(SHARED / "data/cnki-papers.csv", venues=SHARED / "data/cnki-journals.csv")
     assert (report.total, report.dropped) == (14_134, 0) and report.matched["venue"] > 0.99

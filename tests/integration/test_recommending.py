@@ -175,9 +175,8 @@ def test_cosine_is_that_of_tf_idf_vectors(engine_url, new_index):
     assert found == pytest.approx({id: cosine(vectors["a"], vectors[id]) for id in "bc"})
 
 
+@pytest.mark.analysis
 def test_one_analyser_for_english_and_chinese(empty):
-    if empty.settings.analyzer != "scholarly":
-        pytest.skip("ESREC_ANALYZER names another analyser")
     titles = {"en": "The naïve networks of Poincaré's", "zh": "高校图书馆座位管理", "other": "书法图形的高度"}
     empty.index([{"id": id, "title": title} for id, title in titles.items()])
     assert [ids(empty.search(query)) for query in ("naive", "networking", "poincare", "图书馆", "the of")] == [

@@ -65,6 +65,13 @@ def test_a_writer_that_began_earlier_is_refused_too(fresh, engine_url):
         fresh.index(articles())
 
 
+def test_an_unreadable_file_stops_the_swap(fresh, tmp_path):
+    (tmp_path / "junk.bin").write_bytes(bytes(range(256)))
+    with pytest.raises(RebuildRefused, match=r"junk\.bin"):
+        fresh.reindex([*catalogue.articles(), tmp_path / "junk.bin"])
+    assert indices(fresh) == ["v1"]
+
+
 def test_losing_many_articles_needs_force_and_can_be_rolled_back(fresh):
     with pytest.raises(RebuildRefused, match="no previous"):
         fresh.roll_back()

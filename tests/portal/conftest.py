@@ -2,7 +2,7 @@ import elasticsearch
 import opensearchpy
 import pytest
 
-from tests.portal.running import running_proxy
+from tests.portal.running import running
 
 
 @pytest.fixture(scope="session")
@@ -21,5 +21,5 @@ def client(client_classes, engine_url):
 
 @pytest.fixture(scope="session")
 def proxy_url(engine_url, stocked):
-    with running_proxy("--url", engine_url, "--index", stocked.settings.index) as (url, _):
+    with running("proxy", "--url", engine_url, "--index", stocked.settings.index) as (url, _):
         yield url

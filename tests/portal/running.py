@@ -15,12 +15,13 @@ HTTP = urllib3.PoolManager(maxsize=32, retries=False)
 
 
 @contextmanager
-def running_proxy(*arguments, env=None):
+def running(command, *arguments, env=None):
+    """`esrec proxy` or `esrec serve` on a free port."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     process = subprocess.Popen(
-        [sys.executable, "-m", "esrec", "proxy", "--port", str(port), *map(str, arguments)], env=env
+        [sys.executable, "-m", "esrec", command, "--port", str(port), *map(str, arguments)], env=env
     )
     try:
         while process.poll() is None:

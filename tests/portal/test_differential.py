@@ -7,7 +7,7 @@ import pytest
 
 from esrec import personalize
 from tests import catalogue
-from tests.portal.running import HTTP, hit_ids, place_of_score, running_proxy, search, without_order
+from tests.portal.running import HTTP, hit_ids, place_of_score, running, search, without_order
 
 T = 30
 MAPPING = {
@@ -88,7 +88,7 @@ def portal(engine_url, index_names, tmp_path_factory):
         f'url = "{engine_url}"\nindex = "{index}"\nt = {T}\n'
         + "".join(f'fields.{r} = "{p}"\n' for r, p in roles.items())
     )
-    with running_proxy("--config", config) as (proxy, _):
+    with running("proxy", "--config", config) as (proxy, _):
         yield index, config, proxy
 
 

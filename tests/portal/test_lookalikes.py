@@ -9,7 +9,7 @@ from esrec.errors import ConfigError, ForeignIndex, UnknownArticle
 from esrec.formats.articles import ArticleFile
 from esrec.model import Record
 from tests.paths import SHARED
-from tests.portal.running import HTTP, hit_ids, place_of_score, running_proxy, search, without_order
+from tests.portal.running import HTTP, hit_ids, place_of_score, running, search, without_order
 from tests.portal.shapes import PORTALS
 
 pytestmark = pytest.mark.shared
@@ -84,7 +84,7 @@ def test_attach_finds_the_fields_and_doctor_agrees(attached):
 
 def test_typical_requests_through_wrapper_and_proxy(attached, client):
     wrapper = personalize(client, config=attached.config, budget_ms=20_000)
-    with running_proxy("--config", attached.config) as (proxy, _):
+    with running("proxy", "--config", attached.config) as (proxy, _):
         for body, params, reason in attached.portal.requests:
             direct = search(attached.url, attached.alias, body, params)
             proxied = search(proxy, attached.alias, body, params, Weights=WEIGHTS, Explain="true")

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tests.forwarder import DROP
-from tests.portal.running import HTTP, hit_ids, running_proxy, search
+from tests.portal.running import HTTP, hit_ids, running, search
 
 BODY = {"query": {"match": {"text": "coral reef"}}}
 OLDEST = {"X-Esrec-Weights": "recentness=-1"}
@@ -91,7 +91,7 @@ def test_other_media_types_pass_through(proxy_url, index):
 
 
 def test_credentials_are_forwarded_and_never_lent(forwarder, index):
-    with running_proxy("--url", forwarder.url, "--index", index, env=os.environ | {"ESREC_API_KEY": "own"}) as (
+    with running("proxy", "--url", forwarder.url, "--index", index, env=os.environ | {"ESREC_API_KEY": "own"}) as (
         proxy,
         _,
     ):
@@ -99,7 +99,11 @@ def test_credentials_are_forwarded_and_never_lent(forwarder, index):
             forwarder.calls.clear()
             HTTP.request("POST", f"{proxy}/{index}/_search", json=BODY, headers=sent | {"X-Esrec-User": "reader-1"})
             HTTP.request("GET", f"{proxy}/{index}/_doc/coral-1", headers=sent)
-            callers = [call for call in forwarder.calls if b"coral reef" in call.body or "_doc" in call.path]
+            callers = [
+                call
+                for call in forwarder.calls
+                if "profiles" not in call.path and b"aggs" not in call.body and "_mapping" not in call.path
+            ]
             assert [call.headers.get("authorization") for call in callers] == [sent.get("authorization")] * 3
             assert not any("x-esrec-user" in call.headers for call in forwarder.calls)
             assert {call.headers["authorization"] for call in forwarder.calls if "profiles" in call.path} == {
@@ -109,7 +113,7 @@ def test_credentials_are_forwarded_and_never_lent(forwarder, index):
 
 def test_it_reports_an_outage_and_recovers(forwarder, index):
     forwarder.fault = lambda call, forward: DROP
-    with running_proxy("--url", forwarder.url, "--index", index) as (proxy, _):
+    with running("proxy", "--url", forwarder.url, "--index", index) as (proxy, _):
         assert search(proxy, index, BODY, Weights="latest")["status"] == 502
         assert [HTTP.request("GET", f"{proxy}/_esrec/{name}").status for name in ("health", "ready")] == [200, 503]
         forwarder.fault = lambda call, forward: None
@@ -125,7 +129,7 @@ def test_32_clients_each_get_their_own_readers_reply(engine_url, index):
     seconds = float(os.environ.get("ESREC_LOAD_SECONDS", 5))
     query = {"query": {"match": {"text": "coral graph opera"}}}
     patient = os.environ | {"ESREC_BUDGET_MS": "20000", "ESREC_T": "240"}
-    with running_proxy("--url", engine_url, "--index", index, env=patient) as (proxy, process):
+    with running("proxy", "--url", engine_url, "--index", index, env=patient) as (proxy, process):
         expected = {
             user: hit_ids(search(proxy, index, query, User=user)) for user in (f"reader-{n}" for n in range(32))
         }

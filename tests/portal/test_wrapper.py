@@ -103,6 +103,8 @@ def test_bad_weights_give_the_engines_order(client, index, caplog):
 
 def test_a_slow_profile_gives_the_engines_order_in_time(client, client_classes, forwarder, index):
     wrapper = personalize(client_classes[0](forwarder.url), index=index, budget_ms=50)
+    assert not forwarder.calls  # a server may still fork
+    wrapper.search(index=index, body=BODY, weights="latest")
     forwarder.fault = lambda call, forward: time.sleep(3) if "esrec-profiles" in call.path else None
     started = time.monotonic()
     reply = wrapper.search(index=index, body=BODY, user="reader-1", esrec_explain=True)
@@ -113,12 +115,13 @@ def test_a_slow_profile_gives_the_engines_order_in_time(client, client_classes, 
 
 def test_repeated_failures_cause_no_retry_storm(client, client_classes, forwarder, index):
     wrapper = personalize(client_classes[0](forwarder.url), index=index)
+    wrapper.search(index=index, body=BODY, weights="latest")
     forwarder.fault = lambda call, forward: (500, b"{}") if b"docvalue_fields" in call.body else None
     forwarder.calls.clear()
     replies = [wrapper.search(index=index, body=BODY, weights="latest") for _ in range(30)]
     assert {tuple(hit_ids(reply)) for reply in replies} == {tuple(hit_ids(client.search(index=index, body=BODY)))}
     assert len(forwarder.calls) <= 30 + 8
-    assert wrapper.esrec_counts == {"fallbacks": 30}
+    assert wrapper.esrec_counts == {"reranked": 1, "fallbacks": 30}
 
 
 def test_partial_results_stay_flagged(client_classes, forwarder, index):

@@ -69,7 +69,16 @@ def test_unrelated_reading_makes_two_interests_and_a_dislike_keeps_the_topic(lea
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"rating": 4}, {"action": "like"}, {"action": "rate"}, {"seconds": -1}, {"user": " "}, {"time": "now"}]
+    "wrong",
+    [
+        {"rating": 4},
+        {"action": "like"},
+        {"action": "rate"},
+        {"seconds": -1},
+        {"user": " "},
+        {"time": "now"},
+        {"time": DAY.replace(year=2199)},
+    ],
 )
 def test_bad_events_are_refused(wrong):
     with pytest.raises(InvalidRequest):

@@ -1,0 +1,61 @@
+"""Time, memory and query cost as the catalogue grows: python -m benchmarks.scale"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import psutil
+
+from benchmarks import corpus
+from benchmarks.speed import REFERENCES, Bench
+from benchmarks.timing import print_heading
+
+INDEX = "benchmark-scale"
+READERS_PER_COPY = 3334  # of 30 events each
+
+
+def timed_command(*arguments: object, shards: int) -> str:
+    """In a process of its own, so that its peak memory is its own."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "esrec", *map(str, arguments), "--index", INDEX]
+    quiet = subprocess.DEVNULL
+    process = subprocess.Popen(command, env=os.environ | {"ESREC_SHARDS": str(shards)}, stdout=quiet, stderr=quiet)
+    watched, peak = psutil.Process(process.pid), 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, watched.memory_info().rss)
+        time.sleep(0.05)
+    if process.returncode:
+        raise click.ClickException(f"{' '.join(command)} failed.")
+    return f"{time.perf_counter() - started:,.0f} s, {peak / 1e6:,.0f} MB"
+
+
+@click.command()
+@click.option("--copies", default=10, show_default=True, help="Of the corpus, each with 100,000 events.")
+@click.option("--shards", default=1, show_default=True)
+@click.option("--rounds", default=200, show_default=True)
+def main(copies: int, shards: int, rounds: int) -> None:
+    """Real titles and abstracts, repeated; synthetic counts, references and libraries."""
+    bench = Bench(INDEX, corpus.papers(), rounds)
+    readers = READERS_PER_COPY * copies
+    corpus.drop(bench.recommender)
+    with tempfile.TemporaryDirectory() as folder:
+        articles = corpus.write_articles(Path(folder, "articles.jsonl"), bench.papers, copies, REFERENCES)
+        print(f"Indexing {copies * len(bench.papers):,} articles: {timed_command('index', articles, shards=shards)}")
+        events = corpus.write_events(Path(folder, "events.csv"), bench.papers, readers, copies)
+        cost = timed_command("feedback", "import", events, shards=shards)
+        print(f"Importing {readers * corpus.LIBRARY_SIZE:,} events: {cost}\n", flush=True)
+    bench.settle()
+    print_heading()
+    bench.like_one()
+    bench.reader(copies)
+    corpus.drop(bench.recommender)
+
+
+if __name__ == "__main__":
+    main()
