@@ -7,9 +7,10 @@ from esrec.engine.catalog import Catalog
 from esrec.engine.connection import batched
 from esrec.engine.graph import update_authority
 from esrec.engine.indices import ensure_index, own_index
+from esrec.engine.placing import IndexReport, with_derived
 from esrec.engine.ranks import RankKind, Ranks
 from esrec.engine.versions import Versions
-from esrec.engine.writer import BATCH, IndexReport, Writer, with_derived
+from esrec.engine.writer import BATCH, Writer
 from esrec.errors import EngineError, EsrecError, RebuildRefused
 from esrec.model import Problem, Progress, RankTable, Record
 
@@ -57,7 +58,7 @@ class Cataloguer:
             if items is None:
                 self._copy(ranks, before, report)
             else:
-                Writer(self._connection, versions.draft, ranks, report).write(report.sift(items))
+                Writer(self._connection, versions.draft, ranks, report, self._alias).write(report.sift(items))
             self._finish(versions.draft, ranks, report)
             if (unread := [problem for problem in report.problems if not problem.source]) and not force:
                 raise RebuildRefused(f"Nothing was changed, because a file cannot be read. {unread[0]}")

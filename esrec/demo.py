@@ -9,8 +9,8 @@ from typing import get_args
 from esrec.config import Settings
 from esrec.engine.connection import hits_of
 from esrec.engine.indices import Kind, alias_of, drop_index
+from esrec.engine.placing import IndexReport
 from esrec.engine.statistics import random_sample
-from esrec.engine.writer import IndexReport
 from esrec.errors import InvalidRequest
 from esrec.model import Event, Progress
 from esrec.recommender import Recommender

@@ -34,6 +34,8 @@ def fold(text: str) -> str:
 
 
 def title_key(title: str) -> str:
+    if "+" in title or "#" in title:  # C, C++ and C# are three subjects
+        title = title.replace("++", " plus plus ").replace("C#", "C sharp ").replace("c#", "c sharp ")
     return fold(title).replace(" ", "") or title
 
 

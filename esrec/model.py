@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 from esrec.errors import InvalidRequest
@@ -66,10 +67,13 @@ class Event:
     def __post_init__(self) -> None:
         check_id(self.user, "user")
         check_id(self.article, "article")
+        object.__setattr__(self, "article", self.article.strip())
         if self.action not in ACTIONS:
             raise InvalidRequest(f"Unknown action {self.action!r}: use one of {', '.join(ACTIONS)}.", "action")
         if self.rating is not None or self.action == "rate":
-            if self.rating not in (1, 2, 3):
+            if self.action == "dismiss" and self.rating != 1:
+                raise InvalidRequest("A dismissal cannot have a good rating: give one or the other.", "rating")
+            if self.rating not in (1, 2, 3) or self.rating is True:
                 raise InvalidRequest(f"A rating is 1 (poor), 2 or 3 (good), not {self.rating!r}.", "rating")
             object.__setattr__(self, "action", "rate")
         if self.time is not None:
@@ -78,7 +82,7 @@ class Event:
             object.__setattr__(
                 self, "time", self.time.astimezone(UTC) if self.time.tzinfo else self.time.replace(tzinfo=UTC)
             )
-        if self.seconds is not None and not 0 <= self.seconds < 1e9:
+        if self.seconds is not None and not (isinstance(self.seconds, Real) and 0 <= self.seconds < 1e9):
             raise InvalidRequest(f"Browsing time is a number of seconds from 0, not {self.seconds!r}.", "seconds")
 
 

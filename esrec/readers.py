@@ -39,12 +39,12 @@ class Readers:
         self._profiles = profiles
         self.events = EventLog(catalog.connection, catalog.settings)
 
-    def load(self, user: str | None) -> tuple[Profile, Defaults | None]:
+    def load(self, user: str | None, afresh: bool = False) -> tuple[Profile, Defaults | None]:
         stored, tuned = self._profiles.load([user] if user else [])
         if not stored:
             return Profile(""), tuned
         profile = stored[0].profile
-        if is_stale(profile, self._catalog):
+        if (afresh and profile.events) or is_stale(profile, self._catalog):
             [profile] = ProfileBuilder(self._catalog).build([profile], self.events.of([profile.user]))
             try:
                 self._profiles.save([(stored[0], profile)], refresh=False)

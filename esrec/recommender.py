@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,8 +10,8 @@ from esrec.cataloguing import Cataloguer
 from esrec.config import Settings, load_settings
 from esrec.engine.catalog import Catalog
 from esrec.engine.connect import connect
+from esrec.engine.placing import IndexReport
 from esrec.engine.profiles import ProfileStore
-from esrec.engine.writer import IndexReport
 from esrec.errors import InvalidRequest
 from esrec.formats.options import ReadOptions
 from esrec.model import Action, Article, Event, Json, Progress, check_id, ignore_progress
@@ -19,7 +20,7 @@ from esrec.ranker import Ranker
 from esrec.ranking.profile import Profile
 from esrec.ranking.weights import StatedWeights
 from esrec.readers import ImportReport, Readers
-from esrec.request import MAX_QUERY, Options, Request
+from esrec.request import MAX_QUERY, Options, Request, names_in
 from esrec.result import ReaderSummary, Result
 from esrec.sources import ArticleSources, EventSources, RankFiles, read_articles, read_events, read_tables
 from esrec.stopwatch import Stopwatch
@@ -106,7 +107,8 @@ class Recommender:
 
     def profile(self, user: str) -> ReaderSummary:
         check_id(user, "user")
-        return summarise(self.ranker, *self.readers.load(user))
+        # Stored terms may come from a record that has been hidden since.
+        return summarise(self.ranker, *self.readers.load(user, afresh=bool(self.catalog.visible)))
 
     def set_profile(
         self, user: str, *, weights: StatedWeights | None = None, interests: Sequence[str] | None = None
@@ -118,7 +120,9 @@ class Recommender:
             stated["stated_weights"] = self.ranker.parse(weights) if weights else {}
         if interests is not None:
             texts = [
-                text.strip() for text in ([interests] if isinstance(interests, str) else interests) if text.strip()
+                words
+                for text in ([interests] if isinstance(interests, str) else interests)
+                if (words := str(text).strip())
             ]
             if len(texts) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in texts):
                 raise InvalidRequest(
@@ -152,7 +156,7 @@ class Recommender:
 
     def remove(self, articles: str | Sequence[str]) -> int:
         """If one of the ids or DOIs is unknown, nothing is removed."""
-        return Cataloguer(self.catalog, ignore_progress).remove([articles] if isinstance(articles, str) else articles)
+        return Cataloguer(self.catalog, ignore_progress).remove(names_in(articles, "articles"))
 
     def reindex(
         self,
@@ -180,7 +184,7 @@ class Recommender:
     def _run(self, **given: Any) -> Result:
         given = {name: value for name, value in given.items() if value is not None}
         t = given.get("t", self.settings.t)
-        request = Request(**{"t": t, "k": min(self.settings.k, t) if isinstance(t, int) else 1, **given})
+        request = Request(**{"t": t, "k": min(t, self.settings.k) if isinstance(t, Integral) else 1, **given})
         watch = Stopwatch()
         reader = self.readers.load(request.user) if request.user or request.is_feed else (Profile(""), None)
         watch.lap("profile")

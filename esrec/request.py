@@ -60,7 +60,7 @@ class Request:
         if self.user is not None:
             check_id(self.user, "user")
         for name in ("like", "exclude", "venue", "type", "language"):
-            setattr(self, name, _texts(getattr(self, name), name))
+            setattr(self, name, names_in(getattr(self, name), name))
         for name, limit in (("query", MAX_QUERY), ("text", MAX_TEXT)):
             text = getattr(self, name)
             if text is not None and not (isinstance(text, str) and text.strip() and len(text) <= limit):
@@ -88,7 +88,8 @@ class Request:
             raise InvalidRequest("The first year is after the last: swap them.", "years")
 
 
-def _texts(value: Any, name: str) -> list[str]:
+def names_in(value: Any, name: str) -> list[str]:
+    """One or several ids or values, as distinct texts."""
     values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     texts = [str(item) if isinstance(item, Integral) else item for item in values]
     for text in texts:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
 from esrec.config import Settings
+from esrec.engine.placing import IndexReport
 from esrec.engine.ranks import RankKind, combined
-from esrec.engine.writer import IndexReport
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ArticleFile, clean_article
 from esrec.formats.events import EventFile
@@ -60,6 +60,8 @@ def read_events(
     for source in _each(sources):
         if isinstance(source, Event):
             yield source
+        elif not isinstance(source, str | PathLike):
+            raise InvalidRequest(f"Give paths or esrec.Event objects, not {type(source).__name__}.", "sources")
         else:
             file = EventFile(Path(source), options, user=user, url_pattern=pattern)
             yield from _tracked(file, Path(source), progress)
@@ -70,7 +72,9 @@ def read_tables(files: RankFiles, report: IndexReport) -> dict[RankKind, RankTab
     tables: dict[RankKind, RankTable] = {}
     kinds: dict[str, RankKind] = {"venues": "venue", "authors": "author", "affiliations": "affiliation"}
     for name, paths in files.items():
-        for path in _each(paths):
+        if name not in kinds:
+            raise InvalidRequest(f"Unknown argument {name!r}: tables of ranks are {', '.join(kinds)}.", name)
+        for path in _each(paths or ()):
             table, problems = read_ranks(Path(path), kinds[name])
             tables[kinds[name]] = combined(tables.get(kinds[name], RankTable()), table)
             for problem in problems:

@@ -10,7 +10,7 @@ from esrec.cataloguing import Cataloguer
 from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.config import Settings
-from esrec.engine.writer import IndexReport
+from esrec.engine.placing import IndexReport
 from esrec.formats.options import ReadOptions
 from esrec.model import ignore_progress
 from esrec.recommender import Recommender

@@ -39,8 +39,8 @@ def attach(index: str, url: str | None, venues: Path | None, output: Path, force
     click.echo(f"Wrote {output}, with these guesses:")
     for role, (field, coverage) in attachment.guesses.items():
         click.echo(f"  {role:<11}<- {field.path} ({coverage:.0%})")
-    if not attachment.guesses.keys() & {"title", "abstract"}:
-        click.echo("No title or abstract was recognised: set `fields.title` by hand.")
+    if "title" not in attachment.guesses:
+        click.echo("No title that can be searched by word was recognised: set `fields.title` by hand.")
     if attachment.unsupplied:
         click.echo(f"The index has nothing for {', '.join(attachment.unsupplied)}.")
     click.echo(f"Next: set `visibility` in {output}, then run `esrec doctor`.")

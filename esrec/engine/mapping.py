@@ -67,6 +67,7 @@ def _walk(properties: Json, prefix: str, nested: str | None, parent: str | None 
         if kind in ("object", "nested"):
             yield from _walk(definition.get("properties", {}), f"{path}.", path if kind == "nested" else nested)
             continue
-        doc_values = kind in WITH_DOC_VALUES and definition.get("doc_values", True) and not nested
+        as_written = not nested and "normalizer" not in definition
+        doc_values = kind in WITH_DOC_VALUES and definition.get("doc_values", True) and as_written
         yield Field(path, kind, parent or path, nested, doc_values, definition.get("index", True))
         yield from _walk(definition.get("fields", {}), f"{path}.", nested, path)

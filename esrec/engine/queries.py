@@ -1,5 +1,6 @@
 """Engine queries as values. Users' text only ever goes where the engine reads it as plain words."""
 
+from calendar import timegm
 from collections.abc import Collection, Sequence
 
 from esrec.engine.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field
@@ -141,10 +142,13 @@ def in_years(field: Field, first: int, last: int) -> Json:
     if field.type in DATES:
         bounds = {"gte": f"{first:04}", "lt": f"{min(last + 1, 9999):04}", "format": "yyyy"}
         return field.within({"range": {field.path: bounds}})
-    if field.type in NUMERIC:  # 1994, 199409 or 19940901
-        scales = (1,) if field.type == "short" else (1, 100, 10_000)
-        ranges = [{"range": {field.path: {"gte": max(first, 100) * s, "lt": (last + 1) * s}}} for s in scales]
-        return field.within(any_of(ranges))
+    if field.type in NUMERIC:  # 1994, 199409, 19940901, or epoch seconds or milliseconds
+        first, end = max(first, 1000), min(last + 1, 9999)
+        spans = [(first * scale, end * scale) for scale in ((1,) if field.type == "short" else (1, 100, 10_000))]
+        if field.type in ("long", "double"):
+            since, until = (timegm((year, 1, 1, 0, 0, 0)) for year in (first, end))
+            spans += [(max(since, 10**8), min(until, 10**10)), (max(since * 1000, 10**10), until * 1000)]
+        return field.within(any_of([{"range": {field.path: {"gte": low, "lt": high}}} for low, high in spans]))
     return field.within({"regexp": {field.path: f"[^0-9]*<{first:04}-{last:04}>.*"}})  # "1994-09", "c1994."
 
 

@@ -1,35 +1,19 @@
 """Writes records to the catalogue in bulk, merged with what it holds."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import cache
-from pathlib import Path
-from secrets import token_hex
+from dataclasses import dataclass
 
 from esrec.engine.connection import Connection, batched, failure, pause, version_of
+from esrec.engine.placing import IndexReport, Known, Placer, keys_of, with_derived
 from esrec.engine.ranks import Ranks
 from esrec.errors import EngineUnavailable
-from esrec.identity import digest, fingerprint, title_key
-from esrec.merging import Origin, find, merge, retitled
-from esrec.model import Article, FileSummary, Json, Problem, Record, Report
+from esrec.model import Article, Json, Problem, Record
 
 BATCH = 1000
 REMEMBERED_KEYS = 300_000
 ATTEMPTS = 8
 KEY_FIELDS = ("id", "doi", "aliases", "fingerprint")
-
-
-@dataclass
-class IndexReport(Report):
-    added: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    total: int = 0  # in the catalogue afterwards
-    files: list[FileSummary] = field(default_factory=list)
-    matched: dict[str, float] = field(default_factory=dict)  # share of articles that each new table of ranks matched
-    unmatched_venues: list[tuple[str, int]] = field(default_factory=list)
 
 
 @dataclass
@@ -39,23 +23,19 @@ class _Change:
     records: list[Record]
 
 
-def with_derived(article: Article, ranks: Ranks) -> Article:
-    derived: Article = {"title_key": digest(title_key(article["title"])), "fingerprint": fingerprint(article)}
-    if "year" in article:
-        derived["published"] = article["year"] * 100 + article.get("month", 0)
-    return article | derived | ranks.of(article)
-
-
 class Writer:
     """One batch is prepared while the engine works on the one before."""
 
-    def __init__(self, connection: Connection, alias: str, ranks: Ranks, report: IndexReport) -> None:
+    def __init__(
+        self, connection: Connection, alias: str, ranks: Ranks, report: IndexReport, former: str | None = None
+    ) -> None:
+        """`former` is the catalogue that this one will replace."""
         self._connection = connection
         self._alias = alias
         self._ranks = ranks
         self._report = report
-        run = token_hex(4)
-        self._origin = cache(lambda source: Origin(digest(Path(source).resolve())[:10], run))
+        self._former = former
+        self._placer = Placer(ranks, report)
         connection.refresh(alias)
         self._searchable = connection.count(alias) > 0
         self._unrefreshed: dict[str, tuple[str, ...]] = {}  # key -> ids that a search may not find yet
@@ -71,6 +51,7 @@ class Writer:
                     if not again:
                         return
                     pause(attempt)
+                    self._placer = Placer(self._ranks, self._report)  # they must not count as repeats of themselves
                     self._refresh()
                     self._write(again)
                 raise EngineUnavailable("Other writers keep changing the same articles. Run this again.")
@@ -117,64 +98,32 @@ class Writer:
 
     def _changes(self, batch: Sequence[Record]) -> list[_Change]:
         news = [with_derived(r.article, self._ranks) if "title" in r.article else r.article for r in batch]
-        stored = self._stored({key for new in news for key in _keys(new)})
-        articles = {id: document["_source"] for id, document in stored.items()}
-        holders = defaultdict(list)
-        for id, article in articles.items():
-            for key in _keys(article):
-                holders[key].append(id)
-
-        changes: dict[str, _Change] = {}
-        for record, new in zip(batch, news, strict=True):
-            related = {id: articles[id] for key in _keys(new) for id in holders.get(key, ())}
-            if article := self._outcome(record, new, related):
-                id = article["id"]
-                articles[id] = article
-                change = changes.setdefault(id, _Change(article, version_of(stored[id]) if id in stored else {}, []))
-                change.article = article
-                change.records.append(record)
-                for key in _keys(article):
-                    holders[key].append(id)
-                    self._unrefreshed[key] = (*self._unrefreshed.get(key, ())[-20:], id)
-        return list(changes.values())
-
-    def _outcome(self, record: Record, new: Article, related: dict[str, Article]) -> Article | None:
-        """The article to store, if the record adds anything."""
-        origin = self._origin(record.source)
-        taken = {name for article in related.values() for name in (article["id"], *article.get("aliases", ()))}
-        if old := find(new, origin, related.values()):
-            merged = with_derived(merge(old, new, origin), self._ranks)
-            if "id" in new and new["id"] not in taken:
-                merged["aliases"] = [*old.get("aliases", ()), new["id"]]
-            if merged == old:
-                self._report.unchanged += 1
-                return None
-            if retitled(old, merged):
-                self._remark(record, f"The title of {old['id']} was {old['title']!r}, and is now {merged['title']!r}.")
-            return merged | {"origin": list(origin)}
-        if "title" not in new:
-            message = f"It has no title, and no article has the id or DOI {new.get('id') or new.get('doi')!r}."
-            self._report.note(Problem(record.source, record.place, message))
-            return None
-        wanted = [new[key] for key in ("id", "doi", "fingerprint") if key in new]
-        id = next((name for name in wanted if name not in taken), None) or digest(*wanted, *sorted(taken))
-        if id != wanted[0]:
-            self._remark(record, f"The id {wanted[0]!r} belongs to another paper, so this one is stored as {id!r}.")
-        return {**new, "id": id, "origin": list(origin)}
-
-    def _remark(self, record: Record, message: str) -> None:
-        self._report.note(Problem(record.source, record.place, message, dropped=False))
-
-    def _stored(self, keys: set[str]) -> dict[str, Json]:
+        keys = {key for new in news for key in keys_of(new)}
         ids = {id for key in keys for id in self._unrefreshed.get(key, ())}
         if ids:
             self._settle()
-        if self._searchable:
+        stored = self._lookup(self._alias, keys if self._searchable else set(), ids)
+        known = Known(document["_source"] for document in stored.values())
+        former = (
+            Known(d["_source"] for d in self._lookup(self._former, keys, set()).values()) if self._former else Known(())
+        )
+
+        changes: dict[str, _Change] = {}
+        for record, new in zip(batch, news, strict=True):
+            if article := self._placer.place(record, new, known, former):
+                id = article["id"]
+                known.add(article)
+                change = changes.setdefault(id, _Change(article, version_of(stored[id]) if id in stored else {}, []))
+                change.article = article
+                change.records.append(record)
+                for key in keys_of(article):
+                    self._unrefreshed[key] = (*self._unrefreshed.get(key, ())[-20:], id)
+        return list(changes.values())
+
+    def _lookup(self, alias: str, keys: set[str], ids: set[str]) -> dict[str, Json]:
+        if keys:
             query = {"bool": {"should": [{"terms": {name: list(keys)}} for name in KEY_FIELDS]}}
-            hits = self._connection.scan(self._alias, {"query": query, "_source": False}, 5 * BATCH)
-            ids.update(hit["_id"] for hit in hits)
-        return self._connection.documents(self._alias, list(ids))
-
-
-def _keys(article: Article) -> set[str]:
-    return {*article.get("aliases", ()), *(article[name] for name in ("id", "doi", "fingerprint") if name in article)}
+            ids = ids | {
+                hit["_id"] for hit in self._connection.scan(alias, {"query": query, "_source": False}, 5 * BATCH)
+            }
+        return self._connection.documents(alias, list(ids))

@@ -21,7 +21,7 @@ class Pages:
         self, window: Window, key: Field, lean: Sequence[Json], may_get: bool
     ) -> Generator[Step, Any, list[Json]]:
         """`lean` holds the page's hits from the window, and `key` tells them apart."""
-        if not lean:
+        if not lean and window.wants_plain_hits:  # otherwise the engine may yet find fault with the request
             return []
         if may_get and self._gets_work and window.wants_plain_hits:
             if hits := (yield from self._get(key, lean)):

@@ -32,7 +32,7 @@ def personalize(
     def reranker() -> Reranker:
         return Reranker(to_client(client, asyncio.get_running_loop() if is_async(client) else None), loaded)
 
-    return Personalized(client, reranker, Reader(user, weights))
+    return Personalized(client, reranker, Reader()).bind(user, weights)
 
 
 class Personalized:
@@ -52,7 +52,9 @@ class Personalized:
         """The client's own `search`. With `esrec_explain`, the reply's `esrec` key explains the order."""
         bound = self._reader
         reader = Reader(
-            user or bound.user, bound.weights if weights is None else weights, esrec_explain or bound.explain
+            bound.user if user is None else str(user),
+            bound.weights if weights is None else weights,
+            esrec_explain or bound.explain,
         )
         if not reader.user and reader.weights is None and not reader.explain:
             return self._client.search(*args, **kwargs)
@@ -62,7 +64,7 @@ class Personalized:
         self, user: str | None = None, weights: StatedWeights | None = None, explain: bool = False
     ) -> "Personalized":
         """A wrapper whose every search is for this reader, as `Search(using=...)` needs."""
-        return Personalized(self._client, self._reranker, Reader(user, weights, explain))
+        return Personalized(self._client, self._reranker, Reader(None if user is None else str(user), weights, explain))
 
     def options(self, **options: Any) -> "Personalized":
         return Personalized(self._client.options(**options), self._reranker, self._reader)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import TypeAlias
 
 import numpy as np
@@ -92,7 +93,7 @@ def vikor(matrix: ArrayLike, weights: ArrayLike, v: float = 0.5) -> Ranking:
 
 
 def check_v(v: float) -> None:
-    if not 0 <= v <= 1:
+    if not isinstance(v, Real) or not 0 <= v <= 1:
         raise InvalidRequest(f"v must lie between 0 and 1, not {v}.", "v")
 
 

@@ -148,3 +148,54 @@ def test_rank_tables_reach_earlier_and_later_articles(fresh, tmp_path):
     fresh.index([MOSS | {"id": "m", "venue": "Journal A"}])
     assert [fresh.article(id).get("venue_level") for id in ("coral-0", "coral-1", "coral-2", "m")] == [4, 1, None, 4]
     assert fresh.article("m")["author_rank"] == 3
+
+
+def test_a_preprint_or_a_repeat_takes_nothing_away_and_reruns_are_quiet(load, empty):
+    published = MOSS | {"doi": "10.5555/m.1", "venue": "Roofs", "citations": 106, "abstract": "Moss holds rain."}
+    preprint = MOSS | {"venue": "arXiv", "type": "preprint", "citations": 1, "abstract": "Moss holds some rain."}
+    for name, records in (("a", [preprint, published, preprint]), ("b", [preprint])):
+        load(name, *records)
+        again = load(name, *records)
+        assert (again.total, again.updated) == (1, 0)
+        assert empty.article("10.5555/m.1").items() >= published.items()
+
+
+def test_a_sparser_file_run_twice_still_erases_nothing(load, empty):
+    full = MOSS | {"doi": "10.5555/m.1", "abstract": "Moss is light. It holds rain.", "keywords": ["moss"]}
+    load("a", full)
+    for _ in range(2):
+        load("b", full | {"abstract": "Moss is...", "authors": ["Lind S"], "keywords": ["roofs"]})
+    assert empty.article("10.5555/m.1").items() >= (full | {"keywords": ["moss", "roofs"]}).items()
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Vitamin C and bone density", "Vitamin D and bone density"),
+        ("Roofs of the north, part I", "Roofs of the north, part II"),
+    ],
+)
+def test_close_titles_under_one_id_are_two_papers(load, titles):
+    assert [load(title, {"id": 2, "title": title}).total for title in titles] == [1, 2]
+
+
+def test_a_chapter_added_later_displaces_none(load, empty):
+    chapters = [{"title": f"Chapter on {animal}", "doi": "10.5555/book"} for animal in ("ants", "bees", "cats")]
+    assert [load("a", *chapters[:count]).total for count in (2, 3, 3)] == [2, 3, 3]
+    assert {hit.title for hit in empty.search("chapter").hits} == {chapter["title"] for chapter in chapters}
+
+
+def test_namesakes_in_one_file_stay_apart(load):
+    records = [MOSS | {"title": f"Programming in {language}"} for language in ("C", "C++", "C#")]
+    records += [MOSS | {"title": "Editorial", "venue": venue} for venue in ("Roofs", "Walls", "Doors")]
+    records += [{"title": "Introduction", "abstract": text} for text in ("On moss.", "About reeds.")]
+    assert [(report.total, report.updated) for report in (load("a", *records), load("a", *records))] == [(8, 0)] * 2
+
+
+def test_a_rebuild_in_another_order_keeps_events_on_their_papers(load, empty, tmp_path):
+    load("b", {"id": 1, "title": "Quantum codes"}, MOSS | {"id": "moss"})
+    load("a", {"id": 1, "title": "Reed roofs"}, MOSS | {"id": "m7"})
+    empty.record("ann", "1")
+    empty.record("ann", "moss")
+    assert empty.reindex([tmp_path / "a", tmp_path / "b"]).total == 3
+    assert {entry.article["title"] for entry in empty.profile("ann").library} == {"Quantum codes", MOSS["title"]}

@@ -77,6 +77,9 @@ def test_unrelated_reading_makes_two_interests_and_a_dislike_keeps_the_topic(lea
         {"seconds": -1},
         {"user": " "},
         {"time": "now"},
+        {"rating": True},
+        {"seconds": "3"},
+        {"action": "dismiss", "rating": 3},
         {"time": DAY.replace(year=2199)},
     ],
 )

@@ -1,0 +1,53 @@
+import pytest
+
+from esrec import Recommender, personalize
+
+YEARS = {"AB1": 2010, "AB2": 2015, "AB3": 2020}
+
+
+@pytest.fixture
+def portal(engine_url, new_index):
+    def portal(date_of=str, date_type="keyword"):
+        fields = {"id": "id", "title": "title", "date": "published"}
+        recommender = Recommender(engine_url, new_index, fields=fields, visibility={"term": {"public": True}})
+        properties = {"id": {"type": "keyword", "normalizer": "lowercase"}, "published": {"type": date_type}}
+        recommender.connection.request("PUT", f"/{new_index}", {"mappings": {"properties": properties}})
+        for id, year in YEARS.items():
+            record = {"id": id, "title": f"Okapi tracks of {year}", "published": date_of(year), "public": True}
+            recommender.connection.request("PUT", f"/{new_index}/_doc/{year}", record, refresh="true")
+        return recommender
+
+    return portal
+
+
+@pytest.mark.parametrize(
+    ("date_of", "date_type"),
+    [
+        (lambda year: (year - 1970) * 31_557_600 + 9_000_000, "long"),
+        (lambda year: (year - 1970) * 31_557_600_000 + 9_000_000_000, "long"),
+        (lambda year: year * 10_000 + 415, "integer"),
+        (lambda year: year, "short"),
+        (lambda year: f"{year}-04~/{year + 1}", "keyword"),
+    ],
+)
+def test_dates_in_any_form_and_ids_with_a_normalizer(portal, date_of, date_type):
+    recommender = portal(date_of, date_type)
+    hits = recommender.search("okapi", weights="recentness=1", years=(2012, 2020)).hits
+    assert [(hit.id, hit.article["year"]) for hit in hits] == [("AB3", 2020), ("AB2", 2015)]
+    assert {hit.id for hit in recommender.recommend("AB1").hits} == {"AB2", "AB3"}
+
+
+def test_a_profile_forgets_the_words_of_a_record_that_is_hidden_later(portal, new_index, monkeypatch):
+    monkeypatch.setattr("esrec.engine.tastes.TINY_CATALOGUE", 0)
+    recommender = portal()
+    recommender.record("ann", "AB1")
+    assert "okapi" in recommender.profile("ann").terms[0]
+    recommender.connection.request("POST", f"/{new_index}/_update/2010", {"doc": {"public": False}}, refresh="true")
+    assert recommender.profile("ann").terms == []
+
+
+def test_a_search_with_no_hits_still_gets_the_engines_error(portal, client, new_index):
+    wrapper = personalize(client, portal().settings)
+    assert wrapper.search(index=new_index, user=123, esrec_explain=True)["esrec"]["reranked"]
+    with pytest.raises(Exception, match="highlight"):
+        wrapper.search(index=new_index, body={"query": {"match_none": {}}, "highlight": {"bad": 1}}, weights="latest")
