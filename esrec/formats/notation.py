@@ -109,6 +109,8 @@ def _number_in(text: str, notation: Notation, whole: bool) -> float | None:
     readings = _readings(text.replace("−", "-"))
     if len(set(readings.values())) < 2:
         return next(iter(readings.values()), None)
+    if "e" in text.lower():  # 1.234E+03 has no thousands separator
+        return readings["." if "." in text else ","]
     if notation.decimal:
         return readings[notation.decimal]
     if whole and not text.endswith(".000"):

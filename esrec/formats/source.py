@@ -56,7 +56,9 @@ class Source:
             return self._stated_encoding
         from charset_normalizer import from_bytes
 
-        match = from_bytes(self.sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        matches = from_bytes(self.sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+        # Bytes are hardly ever valid UTF-8 by chance, yet a few accents can score better as Chinese.
+        match = next((m for m in matches if m.encoding == "utf_8" and b"\0" not in self.sample), matches.best())
         if match is None:
             raise self.refusal("is not text in a known encoding: name it with --encoding")
         return match.encoding

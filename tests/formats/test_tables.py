@@ -41,6 +41,18 @@ def test_short_utf8_is_not_taken_for_a_code_page(articles, title):
     assert articles(f"title,year\n{title},2020\n")[0]["title"] == title
 
 
+def test_valid_utf8_beats_a_better_scoring_code_page(articles):
+    text = (
+        "user,article,title,time\nann,1,Dië Gémé-Baçbäfî,2024-03-25\nbob,2,view,2024-04-30\nann,3,download,2024-05-14\n"
+    )
+    assert articles(text)[0]["title"] == "Dië Gémé-Baçbäfî"
+
+
+@pytest.mark.parametrize("count", ["1.234E+03", "1,234E+03"])
+def test_scientific_notation_has_no_thousands(articles, count):
+    assert articles(f'title,citations\nPorts,"{count}"\n')[0]["citations"] == 1234
+
+
 def test_a_stated_encoding_is_used(articles):
     assert articles("title\nПаромы\n".encode("cp1251"), encoding="cp1251") == [{"title": "Паромы"}]
 
