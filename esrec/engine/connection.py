@@ -24,7 +24,7 @@ _ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 class Connection:
     """Every request that esrec makes is safe to repeat, so any may be retried."""
 
-    def __init__(self, send: Send, retries: int = 3) -> None:
+    def __init__(self, send: Send, retries: int = 6) -> None:
         self._send = send
         self._retries = retries
 
@@ -50,9 +50,6 @@ class Connection:
     def documents(self, index: str, wanted: Sequence[str], **params: str) -> dict[str, Json]:
         """The documents that exist, by id, as they are now: no refresh is needed."""
         documents = self.request("POST", f"/{index}/_mget", {"ids": wanted}, **params)["docs"] if wanted else []
-        for document in documents:
-            if "error" in document:
-                raise failure(503, document)
         return {document["_id"]: document for document in documents if document["found"]}
 
     def scan(self, index: str, body: Json, size: int = 2000) -> Generator[Json, None, None]:
@@ -115,11 +112,15 @@ class Connection:
         while True:
             try:
                 status, reply = self._send(method, path, params, body, media)
-                if status < 300 and isinstance(reply, dict):
-                    return reply
-                raise failure(status, reply)
+                if status >= 300 or not isinstance(reply, dict):
+                    raise failure(status, reply)
+                for document in reply.get("docs", ()):  # fails alone, as when its shard is still starting
+                    if "error" in document:
+                        raise failure(503, document)
+                return reply
             except EngineUnavailable as error:
-                retries = BULK_RETRIES if patient and error.status == 429 else self._retries
+                retries = self._retries if error.status else self._retries // 2  # no status: unreachable
+                retries = BULK_RETRIES if patient and error.status == 429 else retries
                 if attempt >= retries or (error.kind == "timeout" and not patient):
                     raise
             pause(attempt)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from esrec.engine.connection import Connection, batched, failure
+from esrec.engine.connection import Connection, batched
 from esrec.engine.mapping import document_with
 from esrec.engine.schema import Schema
 from esrec.model import Json
@@ -28,8 +28,6 @@ def tf_idf(connection: Connection, schema: Schema, texts: Sequence[str], least_d
     for batch in batched(texts, BATCH):
         documents = [{**ask, "doc": document_with(field.source, text[:LONGEST_TEXT])} for text in batch]
         for reply in connection.request("POST", "/_mtermvectors", {"docs": documents})["docs"]:
-            if "error" in reply:
-                raise failure(503, reply)
             vectors.append(_vector(reply.get("term_vectors", {}).get(field.path), least_documents))
     return vectors
 

@@ -1,6 +1,7 @@
 """Starts, finds and stops the local OpenSearch process."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -148,8 +149,11 @@ class LocalEngine:
         shutil.copytree(server / "config", draft / "config")
         for folder in ("data", "logs", "tmp"):
             (draft / folder).mkdir()
-        options = draft / "config/jvm.options"  # its relative log paths point into the read-only installation
-        options.write_text("".join(line for line in options.read_text().splitlines(True) if "logs/" not in line))
+        # Its log paths point into the read-only installation, and the launcher splits its tmpdir at spaces.
+        options = draft / "config/jvm.options"
+        options.write_text(
+            "".join(line for line in options.read_text().splitlines(True) if not re.search("logs/|tmpdir", line))
+        )
         draft.chmod(0o700)
         if account := self._account():
             for path in (draft, *draft.rglob("*")):
@@ -163,6 +167,7 @@ class LocalEngine:
         self._ports_file.unlink(missing_ok=True)
         environment = {
             "PATH": os.defpath,
+            "JDK_JAVA_OPTIONS": f'-Djava.io.tmpdir="{self._node / "tmp"}"',
             "LC_ALL": "C.UTF-8",
             "OPENSEARCH_JAVA_HOME": str(prefix / "lib/jvm"),
             "OPENSEARCH_JAVA_OPTS": os.environ.get("OPENSEARCH_JAVA_OPTS", ""),

@@ -34,7 +34,13 @@ def refuse_half_of_a_bulk(call, forward):
     return 200, json.dumps(reply).encode()
 
 
+def shard_still_starting(call, forward):
+    error = {"type": "illegal_index_shard_state_exception", "reason": "CurrentState[RECOVERING]"}
+    return (200, json.dumps({"docs": [{"error": error}]}).encode()) if "_mget" in call.path else None
+
+
 FAULTS = {
+    "shard still starting": lambda: every_other(shard_still_starting),
     "429": lambda: every_other(lambda call, forward: (429, json.dumps({"error": BUSY}).encode())),
     "429 for some items": lambda: refuse_half_of_a_bulk,
     "dropped before": lambda: every_other(lambda call, forward: DROP),

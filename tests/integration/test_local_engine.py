@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -49,8 +50,8 @@ def esrec(engine, *arguments):
 
 
 def kill(engine):
-    engine.process().kill()
-    while engine.process():
+    while process := engine.process():
+        process.kill()
         time.sleep(0.05)
 
 
@@ -74,30 +75,37 @@ def test_acknowledged_writes_survive_kills_and_the_servers_recover(own):
     recommender = Recommender(url, "articles", analyzer="scholarly")
     recommender.index(catalogue.articles())
 
+    recorded = set()
+
+    def record_until_the_kill():
+        for number in count():
+            recommender.record("ann", f"a{number}")
+            recorded.add(f"a{number}")
+
     def articles_until_the_kill():
         for number in count():
-            if number == 3500:  # two batches are acknowledged, and a third is under way
+            if number >= 3000 and len(recorded) >= 5:  # two batches are acknowledged, and one is under way
                 kill(own)
             yield {"id": f"a{number}", "title": f"Filler {number}"}
 
     query = {"query": {"match": {"text": "coral"}}}
     with running("proxy", "--url", url) as (proxy, _), running("serve", "--url", url) as (api, _):
         assert search(proxy, "articles", query, User="ann", Explain="1")["esrec"]["reranked"]
-        for number in range(5):
-            recommender.record("ann", f"coral-{number}")
-        with pytest.raises(EngineUnavailable):
-            recommender.index(articles_until_the_kill())
-        with pytest.raises(EngineUnavailable):
-            recommender.record("ann", "coral-5")
+        with ThreadPoolExecutor(1) as pool:
+            feedback = pool.submit(record_until_the_kill)
+            with pytest.raises(EngineUnavailable):
+                recommender.index(articles_until_the_kill())
+        assert isinstance(feedback.exception(), EngineUnavailable)
         assert search(proxy, "articles", query, User="ann")["status"] == 502
-        assert HTTP.request("GET", f"{api}/v1/search?q=coral").status == 503
+        assert HTTP.request("GET", f"{api}/v1/search?query=coral").status == 503
 
         assert own.start() == url
         recommender.connection.refresh("_all")
         assert len(recommender.catalog.resolve([f"a{number}" for number in range(2000)])) == 2000
-        assert len(recommender.export_profile("ann")["events"]) == recommender.profile("ann").articles == 5
+        assert recorded <= {event["article"] for event in recommender.export_profile("ann")["events"]}
+        assert recorded <= {entry.id for entry in recommender.profile("ann").library}
         assert search(proxy, "articles", query, User="ann", Explain="1")["esrec"]["reranked"]
-        assert HTTP.request("GET", f"{api}/v1/search?q=coral").status == 200
+        assert HTTP.request("GET", f"{api}/v1/search?query=coral").status == 200
 
 
 def test_stop_and_status(own):
