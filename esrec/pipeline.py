@@ -7,7 +7,7 @@ import numpy as np
 
 from esrec.engine import queries
 from esrec.engine.retrieval import Retrieval
-from esrec.engine.terms import tf_idf
+from esrec.engine.terms import Vectoriser
 from esrec.identity import title_key
 from esrec.model import Article, Json
 from esrec.ranker import Plan, Ranker
@@ -146,7 +146,7 @@ class Run:
         hits = self._catalog.hits(candidates.ids)
         asked = [*self._seed_texts, *filter(None, [self.request.query, self.request.text])]
         texts = [*asked, *(self._schema.content(hits[id]) if id in hits else "" for id in candidates.ids)]
-        vectors = [unit(vector) for vector in tf_idf(self._catalog.connection, self._schema, texts)]
+        vectors = [unit(vector) for vector in Vectoriser(self._catalog.connection, self._schema).vectors(texts)]
         targets: list[Vector] = [interest.terms for interest in self.profile.taste.interests]
         if asked:
             targets = [unit(mean((vector, 1.0) for vector in vectors[: len(asked)]))]

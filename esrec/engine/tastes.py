@@ -3,10 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from esrec.config import Learner
 from esrec.engine.catalog import Catalog, Survey
-from esrec.engine.terms import tf_idf
+from esrec.engine.terms import Vectoriser
 from esrec.errors import MissingIndex
 from esrec.identity import digest, normal_doi
 from esrec.model import Event
@@ -82,10 +83,10 @@ class ProfileBuilder:
             own = events.get(profile.user, ())
             lacking = {verdict.article for verdict in read}.difference(self._facts)
             texts = {name: e.text for e in own if e.text and (name := normal_doi(e.article) or e.article) in lacking}
-            described = dict(zip(texts, map(Facts, self._vectors(survey, list(texts.values()), 1)), strict=True))
+            described = dict(zip(texts, map(Facts, self._vectors(list(texts.values()), 1)), strict=True))
             taste = learn_taste(
                 [(v, facts) for v in read if (facts := self._facts.get(v.article) or described.get(v.article))],
-                self._vectors(survey, profile.stated_interests, 1),
+                self._vectors(profile.stated_interests, 1),
                 learner,
                 survey.statistics.typical,
             )
@@ -104,7 +105,7 @@ class ProfileBuilder:
         known = Scoring(settings.all_criteria, survey.statistics.spans, settings.scale).known_values(found)
         values = {name: column.tolist() for name, column in known.items()}
         categories = {n: found.categories[c.field] for n, c in settings.criteria.items() if c.field in found.categories}
-        for row, terms in enumerate(self._vectors(survey, [schema.content(hit) for hit in hits], 2)):
+        for row, terms in enumerate(self._vectors([schema.content(hit) for hit in hits], 2)):
             self._facts[found.ids[row]] = Facts(
                 terms,
                 {name: column[row] for name, column in values.items() if not math.isnan(column[row])},
@@ -113,6 +114,9 @@ class ProfileBuilder:
                 found.dois[row] if found.dois else None,
             )
 
-    def _vectors(self, survey: Survey, texts: Sequence[str], least_documents: int) -> list[Vector]:
-        vectors = tf_idf(self._catalog.connection, survey.schema, texts, least_documents)
-        return [unit(vector, TERMS_PER_ARTICLE) for vector in vectors]
+    @cached_property
+    def _vectoriser(self) -> Vectoriser:
+        return Vectoriser(self._catalog.connection, self._catalog.schema)
+
+    def _vectors(self, texts: Sequence[str], least_documents: int) -> list[Vector]:
+        return [unit(vector, TERMS_PER_ARTICLE) for vector in self._vectoriser.vectors(texts, least_documents)]

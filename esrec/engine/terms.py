@@ -11,33 +11,53 @@ from esrec.ranking.interests import Vector
 
 BATCH = 200
 LONGEST_TEXT = 20_000
+TERMS_PER_LOOKUP = 2000
+REMEMBERED_TERMS = 200_000
 
 
-def tf_idf(connection: Connection, schema: Schema, texts: Sequence[str], least_documents: int = 1) -> list[Vector]:
-    """tf * ln(1 + N / df), for the terms that at least `least_documents` articles have."""
-    field = next((field for field in schema.text if not field.nested), schema.text[0])
-    # One routing value, so that every vector is weighed by the same shard.
-    ask = {
-        "_index": schema.index if len(schema.indices) == 1 else schema.indices[-1],
-        "routing": "0",
-        "fields": [field.path],
-        "term_statistics": True,
-    }
-    ask |= {"positions": False, "offsets": False, "payloads": False}
-    vectors = []
-    for batch in batched(texts, BATCH):
-        documents = [{**ask, "doc": document_with(field.source, text[:LONGEST_TEXT])} for text in batch]
-        for reply in connection.request("POST", "/_mtermvectors", {"docs": documents})["docs"]:
-            vectors.append(_vector(reply.get("term_vectors", {}).get(field.path), least_documents))
-    return vectors
+class Vectoriser:
+    """Made for one job. A term's frequency costs a seek in every segment, so each is looked up only once."""
 
+    def __init__(self, connection: Connection, schema: Schema) -> None:
+        self._connection = connection
+        self._index = schema.index if len(schema.indices) == 1 else schema.indices[-1]
+        self._field = next((field for field in schema.text if not field.nested), schema.text[0])
+        self._holders: dict[str, int] = {}
+        self._size = 0
 
-def _vector(counts: Json | None, least_documents: int) -> Vector:
-    if not counts:
-        return {}
-    size = counts["field_statistics"]["doc_count"]
-    return {
-        term: count["term_freq"] * math.log1p(size / count["doc_freq"])
-        for term, count in counts["terms"].items()
-        if count.get("doc_freq", 0) >= least_documents
-    }
+    def vectors(self, texts: Sequence[str], least_documents: int = 1) -> list[Vector]:
+        """tf * ln(1 + N / df), for the terms that at least `least_documents` articles have."""
+        vectors = []
+        for batch in batched(texts, BATCH):
+            counts = [found.get("terms", {}) for found in self._analysed([text[:LONGEST_TEXT] for text in batch])]
+            self._look_up({term for terms in counts for term in terms})
+            vectors += [
+                {
+                    term: count["term_freq"] * math.log1p(self._size / holders)
+                    for term, count in terms.items()
+                    if (holders := self._holders[term]) >= least_documents
+                }
+                for terms in counts
+            ]
+        return vectors
+
+    def _look_up(self, terms: set[str]) -> None:
+        if len(self._holders) > REMEMBERED_TERMS:
+            self._holders.clear()
+        if new := sorted(terms.difference(self._holders)):
+            self._holders |= dict.fromkeys(new, 0)
+            as_they_are = {"per_field_analyzer": {self._field.path: "whitespace"}}
+            lists = [" ".join(part) for part in batched(new, TERMS_PER_LOOKUP)]
+            for found in filter(
+                None, self._analysed(lists, term_statistics=True, field_statistics=True, **as_they_are)
+            ):
+                self._size = found["field_statistics"]["doc_count"]
+                self._holders |= {term: count.get("doc_freq", 0) for term, count in found["terms"].items()}
+
+    def _analysed(self, texts: Sequence[str], **options: object) -> list[Json]:
+        # One routing value, so that every term is weighed by the same shard.
+        ask = {"_index": self._index, "routing": "0", "fields": [self._field.path]}
+        lean = dict.fromkeys(("positions", "offsets", "payloads", "field_statistics"), False)
+        documents = [{**ask, **lean, **options, "doc": document_with(self._field.source, text)} for text in texts]
+        replies = self._connection.request("POST", "/_mtermvectors", {"docs": documents})["docs"]
+        return [reply.get("term_vectors", {}).get(self._field.path, {}) for reply in replies]

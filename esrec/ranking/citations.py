@@ -1,6 +1,6 @@
 """What the citation graph says of each article."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from esrec.ranking.compromise import Floats
 
 DAMPING = 0.85
 ITERATIONS = 100
+PART = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Graph:
         return Graph(self.size, self.citing[kept], self.cited[kept], self.shares_author[kept])
 
     def citations(self) -> Floats:
-        return np.bincount(self.cited, minlength=self.size).astype(float)
+        return self._passed_on(np.ones(self.size))
 
     def self_citations(self) -> Floats:
         return self.only(self.shares_author).citations()
@@ -34,10 +35,17 @@ class Graph:
 
         It is not scaled to sum to 1, so a new article changes only the articles downstream of it.
         """
-        share = DAMPING / np.maximum(np.bincount(self.citing, minlength=self.size), 1)
+        share = DAMPING / np.maximum(replace(self, citing=self.cited, cited=self.citing).citations(), 1)
         rank = np.zeros(self.size)
         for _ in range(ITERATIONS):
-            last, rank = rank, np.bincount(self.cited, ((1 + rank) * share)[self.citing], self.size).astype(float)
+            last, rank = rank, self._passed_on((1 + rank) * share)
             if np.abs(rank - last).max(initial=0) < 1e-4:
                 break
         return rank
+
+    def _passed_on(self, amounts: Floats) -> Floats:
+        """What each article gets if every citation carries the citing article's amount. In parts, to spare memory."""
+        received = np.zeros(self.size)
+        for start in range(0, len(self.cited), PART):
+            np.add.at(received, self.cited[start : start + PART], amounts[self.citing[start : start + PART]])
+        return received
