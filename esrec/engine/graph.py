@@ -1,14 +1,14 @@
 """Reads the citation graph from the catalogue, and stores PageRank and self-citations where they changed."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from esrec.engine.connection import Connection, batched
 from esrec.identity import fold
-from esrec.model import Progress, ignore_progress
+from esrec.model import Json, Progress, ignore_progress
 from esrec.ranking.citations import Graph
 from esrec.ranking.compromise import Floats
 
@@ -21,44 +21,66 @@ def has_references(connection: Connection, alias: str) -> bool:
     return connection.count(alias, {"bool": {"should": derived_or_cited}}) > 0
 
 
+class _Articles:
+    """Who can be cited. Names and authors are held as hashes in arrays, to fit millions."""
+
+    def __init__(self, hits: Iterable[Json], numbers: Sequence[str]) -> None:
+        self.ids: list[str] = []
+        self.columns = {name: array("d") for name in numbers}
+        self._authors, self._author_ends = array("i"), array("i", [0])
+        names, rows = array("q"), array("i")
+        for row, hit in enumerate(hits):
+            article = hit["_source"]
+            self.ids.append(hit["_id"])
+            known_as = {hit["_id"], article.get("doi", hit["_id"]), *article.get("aliases", ())}
+            names.extend(map(hash, known_as))
+            rows.extend([row] * len(known_as))
+            self._authors.extend(map(_author_key, article.get("authors", ())))
+            self._author_ends.append(len(self._authors))
+            for name, column in self.columns.items():
+                column.append(article.get(name, np.nan))
+        order = np.argsort(names)
+        self._names, self._rows = np.asarray(names)[order], np.asarray(rows)[order]
+
+    def rows_of(self, names: Sequence[str]) -> list[int]:
+        """-1 for a name that no article has."""
+        wanted = np.fromiter(map(hash, names), np.int64, len(names))
+        places = self._names.searchsorted(wanted) % len(self._names)
+        rows: list[int] = np.where(self._names[places] == wanted, self._rows[places], -1).tolist()
+        return rows
+
+    def authors(self, row: int) -> Sequence[int]:
+        return self._authors[self._author_ends[row] : self._author_ends[row + 1]]
+
+
 def read_graph(
     connection: Connection, alias: str, numbers: Sequence[str], progress: Progress = ignore_progress
 ) -> tuple[list[str], Graph, dict[str, Floats]]:
-    """Ids, graph, and the fields in `numbers` (NaN where absent). Names are held as hashes, to fit millions."""
-    ids: list[str] = []
-    columns = {name: array("d") for name in numbers}
-    names, name_rows, references, authors = array("q"), array("i"), array("q"), array("q")
-    reference_ends, author_ends = array("q", [0]), array("q", [0])
-    total = connection.count(alias)
-    hits = connection.scan(alias, {"_source": ["doi", "aliases", "references", "authors", *numbers]}, BATCH)
-    for row, hit in enumerate(hits):
-        article = hit["_source"]
-        ids.append(hit["_id"])
-        known_as = {hit["_id"], article.get("doi", hit["_id"]), *article.get("aliases", ())}
-        names.extend(map(hash, known_as))
-        name_rows.extend([row] * len(known_as))
-        references.extend(map(hash, set(article.get("references", ()))))
-        reference_ends.append(len(references))
-        authors.extend(map(_author_key, article.get("authors", ())))
-        author_ends.append(len(authors))
-        for name, column in columns.items():
-            column.append(article.get(name, np.nan))
-        if row % BATCH == 0:
-            progress("Reading citations", row, total)
+    """Ids, graph, and the fields in `numbers` (NaN where absent).
 
-    order = np.argsort(names)
-    sorted_names, rows = np.asarray(names)[order], np.asarray(name_rows)[order]
+    It reads the index twice, so that only references within the catalogue are ever held.
+    """
+    total = connection.count(alias)
+
+    def scan(stage: str, fields: list[str]) -> Iterator[Json]:
+        for done, hit in enumerate(connection.scan(alias, {"_source": fields}, BATCH)):
+            if done % BATCH == 0:
+                progress(stage, done, total)
+            yield hit
+
+    articles = _Articles(scan("Reading articles", ["doi", "aliases", "authors", *numbers]), numbers)
     citing, cited, shared = array("i"), array("i"), array("b")
-    for row in np.flatnonzero(np.diff(reference_ends)).tolist():
-        wanted = np.asarray(references[reference_ends[row] : reference_ends[row + 1]])
-        places = sorted_names.searchsorted(wanted) % len(sorted_names)
-        own = set(authors[author_ends[row] : author_ends[row + 1]])
-        for target in set(rows[places[sorted_names[places] == wanted]].tolist()) - {row}:
+    for hit in scan("Reading citations", ["references"]):
+        row, *targets = articles.rows_of([hit["_id"], *hit["_source"].get("references", ())])
+        if row < 0:
+            continue  # added between the two readings
+        own = set(articles.authors(row))
+        for target in set(targets) - {row, -1}:
             citing.append(row)
             cited.append(target)
-            shared.append(not own.isdisjoint(authors[author_ends[target] : author_ends[target + 1]]))
-    graph = Graph(len(ids), np.asarray(citing), np.asarray(cited), np.asarray(shared).view(bool))
-    return ids, graph, {name: np.asarray(column) for name, column in columns.items()}
+            shared.append(not own.isdisjoint(articles.authors(target)))
+    graph = Graph(len(articles.ids), np.asarray(citing), np.asarray(cited), np.asarray(shared).view(bool))
+    return articles.ids, graph, {name: np.asarray(column) for name, column in articles.columns.items()}
 
 
 def update_authority(connection: Connection, alias: str, progress: Progress) -> None:
@@ -81,6 +103,6 @@ def update_authority(connection: Connection, alias: str, progress: Progress) -> 
     connection.refresh(alias)
 
 
-@lru_cache(100_000)
+@lru_cache(20_000)
 def _author_key(name: str) -> int:
-    return hash(frozenset(fold(name).split()))  # "Rao, Kiran" is "Kiran Rao"
+    return hash(frozenset(fold(name).split())) % 2**31  # "Rao, Kiran" is "Kiran Rao"

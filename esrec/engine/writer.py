@@ -11,7 +11,7 @@ from esrec.errors import EngineUnavailable
 from esrec.model import Article, Json, Problem, Record
 
 BATCH = 1000
-REMEMBERED_KEYS = 220_000
+REMEMBERED_KEYS = 150_000
 ATTEMPTS = 8
 KEY_FIELDS = ("id", "doi", "aliases", "fingerprint")
 
