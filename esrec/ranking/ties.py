@@ -12,7 +12,7 @@ import numpy as np
 from esrec.ranking.candidates import Candidates, Span
 from esrec.ranking.compromise import Floats
 
-# Chosen on events held out of the training files of two public data sets: see docs/method.md.
+# Chosen on events held out of the training files of two public data sets: see docs/figures.md.
 RARITY_POWER = 1.5
 SIZE_SHRINKAGE = 3
 POPULARITY_POWER = 0.1
