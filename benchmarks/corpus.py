@@ -10,7 +10,7 @@ from pathlib import Path
 
 from esrec import Recommender
 from esrec.engine.indices import alias_of, mappings_of
-from esrec.model import Article
+from esrec.model.article import Article
 from tests.paths import SHARED
 
 LIBRARY_SIZE = 30

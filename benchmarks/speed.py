@@ -17,15 +17,22 @@ from benchmarks import corpus
 from benchmarks.timing import Timing, print_heading, print_row, race
 from esrec import Recommender, personalize, vikor
 from esrec.config import load_settings
-from esrec.engine import queries
 from esrec.engine.connect import address_of
 from esrec.engine.indices import ensure_index
-from esrec.model import Article, Json
+from esrec.engine.queries.content import MORE_LIKE_THIS, boosted_natively
+from esrec.model.article import Article
+from esrec.model.json import Json
 from tests.portal.running import HTTP, running
 
 INDEX = "benchmark"
 READERS = 5000
 REFERENCES = 8
+
+
+def like_ids(ids: list[str]) -> Json:
+    """The engine's own way to related articles, with the options that esrec uses."""
+    options = MORE_LIKE_THIS | {"min_doc_freq": 2, "max_query_terms": 50}
+    return {"more_like_this": {"fields": ["text"], "like": [{"_id": id} for id in ids], **options}}
 
 
 class Bench:
@@ -55,13 +62,13 @@ class Bench:
         return self.client.search(index=self.index, body={"query": query, "track_total_hits": False, **more})
 
     def like_one(self) -> None:
-        survey = self.recommender.catalog.survey.get()
+        description = self.recommender.stores.catalog.description.get()
 
         def like(id: str) -> Json:
-            return queries.like_ids(survey.statistics, [id])
+            return like_ids([id])
 
         def boosted(query: Json) -> Json:
-            return queries.boosted_natively(survey.schema, survey.statistics, query)
+            return boosted_natively(description.schema, description.statistics, query)
 
         rescore = {"window_size": 100, "query": {"rescore_query": boosted({"match_all": {}}), "score_mode": "multiply"}}
         rivals: dict[str, Callable[[str], object]] = {
@@ -76,12 +83,11 @@ class Bench:
         print_row("The engine's `rescore` of 100", "`more_like_this`, top 10", timed["rescore"], timed["plain"])
 
     def reader(self, copies: int = 1) -> None:
-        statistics = self.recommender.catalog.survey.get().statistics
         shelves = dict(corpus.libraries(self.papers, 2 * self.rounds, copies))
         assert sum(map(bool, self.recommender.recommend(user="reader-0").weights.values())) == 6
         rivals: dict[str, Callable[[str], object]] = {
             "esrec": lambda user: self.recommender.recommend(user=user),
-            "plain": lambda user: self.top_ten(queries.like_ids(statistics, shelves[user])),
+            "plain": lambda user: self.top_ten(like_ids(shelves[user])),
         }
         timed = race(rivals, list(shelves))
         print_row("A reader with 30 papers, six criteria", "`more_like_this` on those 30", *timed.values(), 2)

@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from esrec.errors import EsrecError
-    from esrec.model import Event
+    from esrec.model.event import Event
+    from esrec.model.result import Hit, Result
     from esrec.portal.wrapper import personalize
-    from esrec.ranking.compromise import vikor
+    from esrec.ranking.vikor import vikor
     from esrec.recommender import Recommender
-    from esrec.result import Hit, Result
 
 __all__ = ["EsrecError", "Event", "Hit", "Recommender", "Result", "personalize", "vikor"]
 
 # Imported on first use, so that `import esrec` loads nothing heavy.
 _MODULES = {
     "EsrecError": "errors",
-    "Event": "model",
-    "Hit": "result",
+    "Event": "model.event",
+    "Hit": "model.result",
     "Recommender": "recommender",
-    "Result": "result",
+    "Result": "model.result",
     "personalize": "portal.wrapper",
-    "vikor": "ranking.compromise",
+    "vikor": "ranking.vikor",
 }
 
 

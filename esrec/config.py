@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from esrec.errors import ConfigError
-from esrec.model import Json
+from esrec.model.json import Json
 
 FORMAT = 1
 DEFAULT_FILE = Path("esrec.toml")
@@ -20,7 +20,7 @@ Finite: TypeAlias = Annotated[float, Field(allow_inf_nan=False)]
 Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
-class Criterion(BaseModel):
+class CriterionSettings(BaseModel):
     """A weighted sum of numeric `indicators`, or a categorical `field` scored by preference."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -39,13 +39,13 @@ class Criterion(BaseModel):
 
 
 STANDARD_CRITERIA = {
-    "authority": Criterion(
+    "authority": CriterionSettings(
         indicators={"citations": 0.5, "venue_level": 0.3, "pagerank": 0.2, "author_rank": 0.1, "affiliation_rank": 0.1}
     ),
-    "popularity": Criterion(
+    "popularity": CriterionSettings(
         indicators={"downloads": 0.5, "views": 0.3, "browsing_time": 0.2, "readers": 0.1, "recent_readers": 0.5}
     ),
-    "recentness": Criterion(indicators={"date": 1}),
+    "recentness": CriterionSettings(indicators={"date": 1}),
 }
 
 
@@ -74,7 +74,7 @@ class Settings(BaseSettings):
     v: Share | None = None
     weights: dict[str, Finite] = {}
     presets: dict[str, dict[str, Finite]] = {}
-    criteria: dict[str, Criterion] = {}
+    criteria: dict[str, CriterionSettings] = {}
     similarity: Literal["bm25", "cosine"] = "bm25"
     scale: Literal["log", "linear"] = "log"
 
@@ -106,7 +106,7 @@ class Settings(BaseSettings):
 
     @field_validator("criteria")
     @classmethod
-    def _criterion_names(cls, value: dict[str, Criterion]) -> dict[str, Criterion]:
+    def _criterion_names(cls, value: dict[str, CriterionSettings]) -> dict[str, CriterionSettings]:
         for name in value:
             if name in ("similarity", "coread", "links") or not re.fullmatch(r"[\w-]+", name):
                 raise ValueError(f"{name!r} is reserved or is not one word: choose another name")
@@ -120,7 +120,7 @@ class Settings(BaseSettings):
         return value
 
     @property
-    def all_criteria(self) -> dict[str, Criterion]:
+    def all_criteria(self) -> dict[str, CriterionSettings]:
         return STANDARD_CRITERIA | self.criteria
 
 

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import get_args
 
 from esrec.config import Settings
-from esrec.engine.connection import hits_of
-from esrec.engine.indices import Kind, alias_of, drop_index
-from esrec.engine.placing import IndexReport
-from esrec.engine.statistics import random_sample
+from esrec.engine.indices import IndexKind, alias_of, drop_index
 from esrec.errors import InvalidRequest
-from esrec.model import Event, Progress
+from esrec.model.event import Event
+from esrec.model.report import IndexReport, Progress
 from esrec.recommender import Recommender
 
 INDEX = "esrec-demo"
@@ -38,7 +36,7 @@ def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tupl
         raise InvalidRequest(f"The demo replaces '{INDEX}', which is set as your own index. Unset it first.", "index")
     engine = {name: getattr(settings, name) for name in CONNECTION_SETTINGS}
     recommender = Recommender(config=Settings.model_construct(**engine, index=INDEX, secret=settings.secret))
-    for kind in get_args(Kind):
+    for kind in get_args(IndexKind):
         drop_index(recommender.connection, alias_of(kind, INDEX), kind)
     with as_file(files("esrec") / "sample.jsonl") as sample:
         report = recommender.index(paths or [sample], progress=progress)
@@ -58,7 +56,6 @@ def _sample_libraries(recommender: Recommender) -> Iterator[Event]:
 
 def topic_of(recommender: Recommender) -> str:
     """The commonest keyword of two words or more, or failing that, some title."""
-    reply = recommender.connection.search(INDEX, random_sample({"match_all": {}}))
-    articles = [hit["_source"] for hit in hits_of(reply)]
+    articles = list(recommender.stores.catalog.sample(500).values())
     keywords = Counter(word.lower() for article in articles for word in article.get("keywords", ()))
     return str(max(keywords, key=lambda word: (" " in word, keywords[word]), default=articles[0]["title"]))

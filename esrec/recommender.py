@@ -6,27 +6,27 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
-from esrec.cataloguing import Cataloguer
+from esrec.catalog.changes import Cataloguer
 from esrec.config import Settings, load_settings
-from esrec.engine.catalog import Catalog
 from esrec.engine.connect import connect
-from esrec.engine.placing import IndexReport
-from esrec.engine.profiles import ProfileStore
-from esrec.errors import InvalidRequest
+from esrec.engine.stores.bundle import Stores
+from esrec.formats.loading import ArticleSources, EventSources, LevelFiles, read_articles, read_events, read_tables
 from esrec.formats.options import ReadOptions
-from esrec.model import Action, Article, Event, Json, Progress, check_id, ignore_progress
-from esrec.pipeline import Run
-from esrec.ranker import Ranker
-from esrec.ranking.profile import Profile
-from esrec.ranking.weights import StatedWeights
-from esrec.readers import ImportReport, Readers
-from esrec.request import MAX_QUERY, Options, Request, names_in
-from esrec.result import ReaderSummary, Result
-from esrec.sources import ArticleSources, EventSources, RankFiles, read_articles, read_events, read_tables
-from esrec.stopwatch import Stopwatch
-from esrec.summary import summarise
+from esrec.model.article import Article
+from esrec.model.event import Action, Event
+from esrec.model.identity import check_id
+from esrec.model.json import Json
+from esrec.model.profile import Profile
+from esrec.model.report import ImportReport, IndexReport, Progress, ignore_progress
+from esrec.model.request import Options, Request, interests_in, names_in
+from esrec.model.result import Overview, ReaderSummary, Result
+from esrec.model.weights import StatedWeights
+from esrec.pipeline.stages import Pipeline
+from esrec.pipeline.stopwatch import Stopwatch
+from esrec.readers.feedback import Readers
+from esrec.readers.summary import summarise
 
-MAX_INTERESTS = 10
+LISTED_VENUES = 200
 
 
 class Recommender:
@@ -48,9 +48,10 @@ class Recommender:
             engine, settings["url"] = None, engine
         self.settings = load_settings(config, index=index, **settings)
         self.connection = connect(self.settings, engine)
-        self.catalog = Catalog(self.connection, self.settings)
-        self.ranker = Ranker(self.catalog, ProfileStore(self.connection, self.settings))
-        self.readers = Readers(self.catalog, self.ranker.profiles)
+        self.stores = Stores.of(self.connection, self.settings)
+        self._catalog = self.stores.catalog
+        self._pipeline = Pipeline(self.stores)
+        self._readers = Readers(self.stores)
 
     def __repr__(self) -> str:
         return f"Recommender(index={self.settings.index!r})"
@@ -73,9 +74,20 @@ class Recommender:
     def article(self, name: str) -> Article:
         """By id, or by DOI in any spelling."""
         check_id(name, "article")
-        self.catalog.require_visibility()
-        [id] = self.catalog.require([name])
-        return {**self.catalog.articles([id]).get(id, {}), "id": id}
+        self._catalog.require_visibility()
+        [id] = self._catalog.require([name])
+        return {**self._catalog.articles([id]).get(id, {}), "id": id}
+
+    def overview(self) -> Overview:
+        self._catalog.require_visibility()
+        weigher, statistics = self._pipeline.weigher, self._catalog.statistics
+        venues = self._catalog.commonest("venue", LISTED_VENUES)
+        return Overview(statistics.size, weigher.names, weigher.presets, venues, statistics.years)
+
+    def check(self) -> None:
+        """Raises unless requests can be served now."""
+        self._catalog.check()
+        self._catalog.require_visibility()
 
     def record(
         self,
@@ -88,7 +100,7 @@ class Recommender:
         time: datetime | None = None,
     ) -> None:
         """Once this returns the event is durable, and the reader's next recommendation reflects it."""
-        self.readers.record(Event(user, article, action, rating, time or datetime.now(UTC), seconds))
+        self._readers.record(Event(user, article, action, rating, time or datetime.now(UTC), seconds))
 
     def import_events(
         self,
@@ -102,13 +114,16 @@ class Recommender:
         """From files or `Event`s. With `user`, a file may be that reader's bibliography."""
         report = ImportReport()
         items = read_events(sources, options or ReadOptions(), user, url_pattern, report, progress)
-        self.readers.add(self.readers.as_events(items, user or ""), report, progress)
+        self._readers.add(self._readers.as_events(items, user or ""), report, progress)
         return report
 
     def profile(self, user: str) -> ReaderSummary:
         check_id(user, "user")
+        self._catalog.require_visibility()
         # Stored terms may come from a record that has been hidden since.
-        return summarise(self.ranker, *self.readers.load(user, afresh=bool(self.catalog.visible)))
+        profile, tuned = self._readers.load(user, afresh=bool(self._catalog.visible))
+        weighting = self._pipeline.context(self._request(user=user), profile, tuned).weighting
+        return summarise(self._catalog, profile, weighting.weights, weighting.source)
 
     def set_profile(
         self, user: str, *, weights: StatedWeights | None = None, interests: Sequence[str] | None = None
@@ -117,28 +132,19 @@ class Recommender:
         check_id(user, "user")
         stated: Json = {}
         if weights is not None:
-            stated["stated_weights"] = self.ranker.parse(weights) if weights else {}
+            stated["stated_weights"] = self._pipeline.weigher.parse(weights) if weights else {}
         if interests is not None:
-            texts = [
-                words
-                for text in ([interests] if isinstance(interests, str) else interests)
-                if (words := str(text).strip())
-            ]
-            if len(texts) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in texts):
-                raise InvalidRequest(
-                    f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests"
-                )
-            stated["stated_interests"] = texts
-        self.readers.state(user, **stated)
+            stated["stated_interests"] = interests_in(interests)
+        self._readers.state(user, **stated)
 
     def export_profile(self, user: str) -> Json:
         check_id(user, "user")
-        return self.readers.export(user)
+        return self._readers.export(user)
 
     def delete_profile(self, user: str) -> int:
         """Deletes all that is held on the reader, and returns how many events that was."""
         check_id(user, "user")
-        return self.readers.delete(user)
+        return self._readers.delete(user)
 
     def index(
         self,
@@ -146,17 +152,17 @@ class Recommender:
         *,
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
-        **ranks: Unpack[RankFiles],
+        **ranks: Unpack[LevelFiles],
     ) -> IndexReport:
         """Adds or updates articles from files or dicts. Bad records are in the report; the rest load."""
         report = IndexReport()
         items = read_articles(sources, options or ReadOptions(), self.settings, report, progress)
-        Cataloguer(self.catalog, progress).add(items, read_tables(ranks, report), report)
+        Cataloguer(self._catalog, progress).add(items, read_tables(ranks, report), report)
         return report
 
     def remove(self, articles: str | Sequence[str]) -> int:
         """If one of the ids or DOIs is unknown, nothing is removed."""
-        return Cataloguer(self.catalog, ignore_progress).remove(names_in(articles, "articles"))
+        return Cataloguer(self._catalog, ignore_progress).remove(names_in(articles, "articles"))
 
     def reindex(
         self,
@@ -165,7 +171,7 @@ class Recommender:
         force: bool = False,
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
-        **ranks: Unpack[RankFiles],
+        **ranks: Unpack[LevelFiles],
     ) -> IndexReport:
         """Rebuilds from the sources, or else from the current index, and swaps the alias."""
         report = IndexReport()
@@ -174,18 +180,27 @@ class Recommender:
             if sources is None
             else read_articles(sources, options or ReadOptions(), self.settings, report, progress)
         )
-        Cataloguer(self.catalog, progress).rebuild(items, read_tables(ranks, report), force, report)
+        Cataloguer(self._catalog, progress).rebuild(items, read_tables(ranks, report), force, report)
         return report
 
     def roll_back(self) -> None:
         """Serves the index from before the last `reindex`. Calling it again undoes that."""
-        Cataloguer(self.catalog, ignore_progress).roll_back()
+        Cataloguer(self._catalog, ignore_progress).roll_back()
 
-    def _run(self, **given: Any) -> Result:
+    def cancel_reindex(self) -> None:
+        """Drops an unfinished rebuild, so that the catalogue takes writes again."""
+        Cataloguer(self._catalog, ignore_progress).cancel()
+
+    def _request(self, **given: Any) -> Request:
         given = {name: value for name, value in given.items() if value is not None}
         t = given.get("t", self.settings.t)
-        request = Request(**{"t": t, "k": min(t, self.settings.k) if isinstance(t, Integral) else 1, **given})
-        watch = Stopwatch()
-        reader = self.readers.load(request.user) if request.user or request.is_feed else (Profile(""), None)
+        return Request(**{"t": t, "k": min(t, self.settings.k) if isinstance(t, Integral) else 1, **given})
+
+    def _run(self, **given: Any) -> Result:
+        request, watch = self._request(**given), Stopwatch()
+        self._catalog.require_visibility()
+        is_personal = request.user or request.kind == "reader"
+        profile, tuned = self._readers.load(request.user) if is_personal else (Profile(""), None)
+        context = self._pipeline.context(request, profile, tuned)
         watch.lap("profile")
-        return Run(self.ranker, request, *reader, watch).result()
+        return self._pipeline.result(context, watch)

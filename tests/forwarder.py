@@ -19,6 +19,11 @@ class Call:
     body: bytes
 
 
+def searches_in(reply):
+    """The replies of a `_search` or an `_msearch`."""
+    return reply.get("responses", [reply])
+
+
 class Forwarder(ThreadingHTTPServer):
     """`fault(call, forward)` returns (status, body), DROP to cut the connection, or None to forward as it is."""
 

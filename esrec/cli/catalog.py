@@ -6,13 +6,11 @@ from typing import Any
 
 import click
 
-from esrec.cataloguing import Cataloguer
 from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.config import Settings
-from esrec.engine.placing import IndexReport
 from esrec.formats.options import ReadOptions
-from esrec.model import ignore_progress
+from esrec.model.report import IndexReport
 from esrec.recommender import Recommender
 
 RANK_OPTIONS = {
@@ -73,11 +71,11 @@ def reindex(
         raise click.UsageError("--rollback and --cancel take no files, and not each other.")
     recommender = Recommender(config=settings)
     if cancel:
-        Cataloguer(recommender.catalog, ignore_progress).cancel()
+        recommender.cancel_reindex()
         click.echo(f"'{settings.index}' takes writes, and no rebuild is under way.")
     elif rollback:
         recommender.roll_back()
-        count = counted(recommender.connection.count(settings.index), "article")
+        count = counted(recommender.overview().articles, "article")
         click.echo(
             f"'{settings.index}' is back to its {count} from before. "
             "Changes made since are in the index that was set aside: --rollback again returns to it."

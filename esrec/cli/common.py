@@ -13,7 +13,7 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsed
 from rich.progress import Progress as Bar
 
 from esrec.config import load_settings
-from esrec.model import Progress, Report
+from esrec.model.report import Progress, Report
 
 SHOWN_PROBLEMS = 20
 

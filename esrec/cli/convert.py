@@ -9,8 +9,8 @@ import orjson
 from esrec.cli.reading import read_options
 from esrec.formats.articles import ArticleFile
 from esrec.formats.options import ReadOptions
-from esrec.identity import article_id
-from esrec.model import Problem
+from esrec.model.identity import article_id
+from esrec.model.report import Problem
 
 
 @click.command()

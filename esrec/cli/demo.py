@@ -11,8 +11,8 @@ from esrec.cli.common import FILE, console, counted, finish, progress_bar, setti
 from esrec.cli.tables import weights_line
 from esrec.config import Settings
 from esrec.demo import INDEX, READERS, TOPIC, build, topic_of
+from esrec.model.result import Hit
 from esrec.recommender import Recommender
-from esrec.result import Hit
 
 SHOWN, CANDIDATES = 5, 25
 

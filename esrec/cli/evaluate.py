@@ -16,8 +16,9 @@ from esrec.evaluation.simulation import simulated_events
 from esrec.evaluation.splits import Split, hold_out
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
-from esrec.model import Event, Report
-from esrec.ranking.weights import normalised
+from esrec.model.event import Event
+from esrec.model.report import Report
+from esrec.model.weights import normalised
 from esrec.recommender import Recommender
 
 
@@ -77,7 +78,7 @@ def evaluate(
     recommender, report = Recommender(config=settings), Report()
 
     def read(path: Path | None) -> list[Event]:
-        items = report.sift(EventFile(path, options)) if path else recommender.readers.events.all()
+        items = report.sift(EventFile(path, options)) if path else recommender.stores.events.all()
         return [item for item in items if isinstance(item, Event)]
 
     events = simulated_events(recommender) if simulate else read(train or events_file)

@@ -8,8 +8,9 @@ import click
 from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.config import Settings
+from esrec.errors import MissingIndex, UnknownArticle
 from esrec.formats.options import ReadOptions
-from esrec.model import ACTIONS, Action
+from esrec.model.event import ACTIONS, Action
 from esrec.recommender import Recommender
 
 
@@ -40,10 +41,12 @@ def add(
         raise click.UsageError("Name one reader and one article.")
     recommender = Recommender(config=settings)
     recommender.record(names[0] if user is None else user, names[-1], action, rating=rating, seconds=seconds, time=time)
-    known = recommender.catalog.resolve(names[-1:])
-    click.echo(
-        "Recorded." if known else f"Recorded. '{settings.index}' lacks this article: it counts once it is indexed."
-    )
+    try:
+        recommender.article(names[-1])
+    except (UnknownArticle, MissingIndex):
+        click.echo(f"Recorded. '{settings.index}' lacks this article: it counts once it is indexed.")
+    else:
+        click.echo("Recorded.")
 
 
 @feedback.command("import")

@@ -11,10 +11,10 @@ from esrec.cli.common import console, json_option, print_json, settings_options
 from esrec.cli.tables import print_result
 from esrec.config import Settings
 from esrec.formats.writing import write_articles
-from esrec.model import Json
+from esrec.model.json import Json
+from esrec.model.result import Result
 from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
-from esrec.result import Result
 
 Format = Literal["table", "json", "bibtex", "ris", "csv"]
 

@@ -5,8 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from esrec.model import Article
-from esrec.result import Hit, Result, Score
+from esrec.model.article import Article
+from esrec.model.result import Hit, Result, Score
 
 SOURCES = {
     "request": "as asked",

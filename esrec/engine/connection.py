@@ -5,13 +5,13 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
 from esrec.engine.transport import JSON, NDJSON, Send
 from esrec.errors import AccessDenied, EngineError, EngineUnavailable, EsrecError, InvalidRequest, MissingIndex
-from esrec.model import Json
+from esrec.model.json import Json
 
 T = TypeVar("T")
 
@@ -19,6 +19,11 @@ BUSY = (429, 502, 503, 504)
 BULK_RETRIES = 9  # about a minute of waiting in all
 BULK_BYTES = 8_000_000
 _ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+
+
+class Search(NamedTuple):
+    target: str  # an index or alias
+    body: Json
 
 
 class Connection:
@@ -36,11 +41,11 @@ class Connection:
         params["allow_partial_search_results"] = str(partial).lower()
         return self.request("POST", f"/{index}/_search", body, **params)
 
-    def searches(self, requests: Sequence[tuple[str, Json]]) -> list[Json]:
+    def searches(self, searches: Sequence[Search]) -> list[Json]:
         """Several searches in one round trip. Results may be partial."""
-        if len(requests) == 1:
-            return [self.request("POST", f"/{requests[0][0]}/_search", requests[0][1])]
-        lines = b"".join(_encode({"index": index}) + _encode(body) for index, body in requests)
+        if len(searches) <= 1:
+            return [self.request("POST", f"/{index}/_search", body) for index, body in searches]
+        lines = b"".join(_encode({"index": index}) + _encode(body) for index, body in searches)
         replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON)["responses"]
         for reply in replies:
             if "error" in reply:
@@ -98,12 +103,20 @@ class Connection:
                 raise failure(result["status"], result)
         return [result["status"] for result in results]
 
+    def delete(self, index: str, ids: Sequence[str]) -> None:
+        self.write(index, [({"delete": {"_id": id}}, None) for id in ids], refresh=True)
+
     def refresh(self, index: str) -> None:
         self.request("POST", f"/{index}/_refresh")
 
     def count(self, index: str, query: Json | None = None) -> int:
         reply = self.search(index, {"size": 0, "track_total_hits": True, "query": query or {"match_all": {}}})
         return int(reply["hits"]["total"]["value"])
+
+    def versions(self) -> list[str]:
+        """Of the cluster's nodes."""
+        nodes = self.request("GET", "/_nodes", filter_path="nodes.*.version")["nodes"]
+        return sorted({node["version"] for node in nodes.values()})
 
     def _request(
         self, method: str, path: str, params: dict[str, str], body: bytes | None, media: str, patient: bool = False
@@ -154,6 +167,11 @@ def failure(status: int, reply: Any) -> EsrecError:
 def version_of(document: Json) -> Json:
     """What makes a write conditional on nobody having changed the document since."""
     return {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
+
+
+def conditional_write(id: str, version: Json) -> Json:
+    """The bulk action that writes a document of that version, or with no version, one that does not exist."""
+    return {"index" if version else "create": {"_id": id, **version}}
 
 
 def hits_of(reply: Json) -> list[Json]:

@@ -1,5 +1,6 @@
 """Creates esrec's own indices, each behind an alias, and tells them from other people's."""
 
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Literal, TypeAlias
 
@@ -8,14 +9,14 @@ import orjson
 from esrec.config import Settings
 from esrec.engine.connection import Connection
 from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
-from esrec.model import Json
+from esrec.model.json import Json
 
 FORMAT = 1
 
-Kind: TypeAlias = Literal["articles", "events", "profiles", "ranks"]
+IndexKind: TypeAlias = Literal["articles", "events", "profiles", "ranks"]
 
 
-def alias_of(kind: Kind, index: str) -> str:
+def alias_of(kind: IndexKind, index: str) -> str:
     """The prefix keeps readers' data out of a portal's own wildcards and templates, such as `records*`."""
     return index if kind == "articles" else f"esrec-{kind}-{index}"
 
@@ -25,14 +26,19 @@ def mappings_of(connection: Connection, alias: str) -> dict[str, Json]:
     return {name: body["mappings"] for name, body in connection.request("GET", f"/{alias}/_mapping").items()}
 
 
-def is_own(mapping: Json, kind: Kind) -> bool:
+def is_own(mapping: Json, kind: IndexKind) -> bool:
     mark = mapping.get("_meta", {}).get("esrec", {})
     if mark.get("format", 0) > FORMAT:
         raise ConfigError(f"The index has format {mark['format']}, from a newer esrec. Upgrade esrec.")
     return bool(mark.get("kind") == kind)
 
 
-def own_index(connection: Connection, alias: str, kind: Kind) -> str:
+def is_catalogue(mappings: Mapping[str, Json]) -> bool:
+    """Rather than a portal's index."""
+    return all(is_own(mapping, "articles") for mapping in mappings.values())
+
+
+def own_index(connection: Connection, alias: str, kind: IndexKind) -> str:
     """The concrete index behind the alias, which esrec may change."""
     mappings = mappings_of(connection, alias)
     if len(mappings) != 1 or alias in mappings or not all(is_own(mapping, kind) for mapping in mappings.values()):
@@ -43,7 +49,7 @@ def own_index(connection: Connection, alias: str, kind: Kind) -> str:
     return next(iter(mappings))
 
 
-def ensure_index(connection: Connection, settings: Settings, kind: Kind, alias: str | None = None) -> str:
+def ensure_index(connection: Connection, settings: Settings, kind: IndexKind, alias: str | None = None) -> str:
     alias = alias or alias_of(kind, settings.index)
     try:
         return own_index(connection, alias, kind)
@@ -60,7 +66,9 @@ def ensure_index(connection: Connection, settings: Settings, kind: Kind, alias: 
         raise ForeignIndex(f"An index '{first}' is in the way. Choose another name with --index.") from None
 
 
-def create_index(connection: Connection, settings: Settings, kind: Kind, name: str, alias: str, **marks: Json) -> None:
+def create_index(
+    connection: Connection, settings: Settings, kind: IndexKind, name: str, alias: str, **marks: Json
+) -> None:
     body: Json = orjson.loads(files("esrec.index_templates").joinpath(f"{kind}.json").read_bytes())
     body["mappings"]["_meta"] = {"esrec": {"format": FORMAT, "kind": kind, **marks}}
     body["settings"]["number_of_shards"] = 1 if kind == "ranks" else settings.shards
@@ -81,7 +89,7 @@ def create_index(connection: Connection, settings: Settings, kind: Kind, name: s
         raise
 
 
-def drop_index(connection: Connection, alias: str, kind: Kind) -> None:
+def drop_index(connection: Connection, alias: str, kind: IndexKind) -> None:
     try:
         connection.request("DELETE", f"/{own_index(connection, alias, kind)}")
     except MissingIndex:

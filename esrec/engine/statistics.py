@@ -4,35 +4,27 @@ import numpy as np
 
 from esrec.config import Settings
 from esrec.engine.connection import Connection, hits_of
-from esrec.engine.dates import FIRST_YEAR
-from esrec.engine.mapping import DATES, NUMERIC, Field
-from esrec.engine.queries import in_years
-from esrec.engine.schema import FROM_GRAPH, Schema
-from esrec.model import Json
+from esrec.engine.fields.dates import FIRST_YEAR
+from esrec.engine.fields.mapping import DATES, NUMERIC
+from esrec.engine.fields.schema import FROM_GRAPH, Schema
+from esrec.engine.queries.clauses import exists, in_years, random_sample
+from esrec.model.json import Json
 from esrec.ranking.candidates import Span, Statistics
-from esrec.ranking.compromise import Floats
-from esrec.ranking.criteria import LEVELS, Scoring, date_span
+from esrec.ranking.scaling import LEVELS, date_span, known_values
+from esrec.ranking.vikor import Floats
 
-SAMPLE = 500
 TOP_LEVEL = 4
-
-
-def random_sample(query: Json) -> Json:
-    """Seeded, so that every process sees the same sample and ranks alike."""
-    order = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
-    return {"size": SAMPLE, "track_total_hits": True, "query": {"function_score": {"query": query, **order}}}
+COMMONEST_CHINESE = "的"
 
 
 def measure(connection: Connection, settings: Settings, schema: Schema, visible: list[Json]) -> Statistics:
     """Exact where the engine can aggregate a field, and from a sample where it cannot."""
-    others = [name for name in (*schema.categories, "references", "doi") if name in schema.roles]
+    others = [name for name in schema.lists if name in schema.roles]
     names = [*schema.indicators, *others]
     aggregations = {name: agg for name in schema.indicators if (agg := _extremes(schema, name))}
-    aggregations |= {name: {"filter": _exists(schema.roles[name])} for name in others}
-    aggregations["chinese"] = {
-        "filter": schema.text[0].within({"term": {schema.text[0].path: "的"}})
-    }  # its commonest word
-    body = {**random_sample({"bool": {"filter": visible}}), **schema.fetching(names), "aggs": aggregations}
+    aggregations |= {name: {"filter": exists(schema.roles[name])} for name in others}
+    aggregations["chinese"] = {"filter": schema.text[0].within({"term": {schema.text[0].path: COMMONEST_CHINESE}})}
+    body = {**random_sample(visible), **schema.fetching(names), "aggs": aggregations}
     reply = connection.search(settings.index, body)
     size = reply["hits"]["total"]["value"]
     exact = reply.get("aggregations", {})
@@ -51,7 +43,7 @@ def measure(connection: Connection, settings: Settings, schema: Schema, visible:
         if coverage[name] and (span := _span(name, np.append(known, ends), known)):
             spans[name] = span
 
-    criteria = Scoring(settings.all_criteria, spans, settings.scale).known_values(sample)
+    criteria = known_values(sample, spans, settings)
     typical = {name: float(np.nanmean(values)) for name, values in criteria.items() if not np.isnan(values).all()}
     return Statistics(size, spans, coverage, typical)
 
@@ -65,16 +57,12 @@ def _span(name: str, values: Floats, sample: Floats) -> Span | None:
     return Span(min(low, 0), max(high, TOP_LEVEL) if name in LEVELS else high)
 
 
-def _exists(field: Field) -> Json:
-    return field.within({"exists": {"field": field.path}})
-
-
 def _extremes(schema: Schema, name: str) -> Json | None:
     field = schema.roles.get(name)
     if not field or not field.doc_values or field.type not in NUMERIC | DATES:
         return None
     on: Json = {"field": field.path}
-    where = _exists(field)
+    where = exists(field)
     if name == "date":
         where = in_years(field, FIRST_YEAR, schema.last_year)
         on |= {"format": "yyyy-MM"} if field.type in DATES else {}

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from esrec.engine.connection import Connection, batched
-from esrec.engine.mapping import document_with
-from esrec.engine.schema import Schema
-from esrec.model import Json
-from esrec.ranking.interests import Vector
+from esrec.engine.fields.mapping import document_with
+from esrec.engine.fields.schema import Schema
+from esrec.model.json import Json
+from esrec.model.profile import Terms
 
 BATCH = 200
 LONGEST_TEXT = 20_000
@@ -25,7 +25,7 @@ class Vectoriser:
         self._holders: dict[str, int] = {}
         self._size = 0
 
-    def vectors(self, texts: Sequence[str], least_documents: int = 1) -> list[Vector]:
+    def vectors(self, texts: Sequence[str], least_documents: int = 1) -> list[Terms]:
         """tf * ln(1 + N / df), for the terms that at least `least_documents` articles have."""
         vectors = []
         for batch in batched(texts, BATCH):

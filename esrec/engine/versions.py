@@ -14,7 +14,7 @@ from esrec.config import Settings
 from esrec.engine.connection import Connection
 from esrec.engine.indices import create_index, drop_index, mappings_of, own_index
 from esrec.errors import EngineError, IndexBusy, MissingIndex, RebuildRefused
-from esrec.model import Json
+from esrec.model.json import Json
 
 
 class Versions:

@@ -10,7 +10,8 @@ from esrec.evaluation.methods import CONTENT, DEFAULT, Method, all_methods
 from esrec.evaluation.metrics import Estimate, Metrics, estimate, paired_p, score
 from esrec.evaluation.splits import Split, points_in_time
 from esrec.evaluation.trial import NothingToPredict, Trial, open_trial
-from esrec.model import Event, Progress, ignore_progress
+from esrec.model.event import Event
+from esrec.model.report import Progress, ignore_progress
 from esrec.recommender import Recommender
 
 PLOTTED = (CONTENT, "paper (PO), widrow-hoff", "paper (PO), history", DEFAULT)
@@ -40,12 +41,12 @@ def compare(
     progress: Progress = ignore_progress,
     only: Sequence[str] | None = None,
 ) -> Comparison:
-    _, tuned = recommender.ranker.profiles.load([])
+    _, tuned = recommender.stores.profiles.load([])
     methods = {name: method for name, method in all_methods(tuned).items() if only is None or name in (*only, DEFAULT)}
-    k, size = recommender.settings.k, recommender.catalog.survey.get().statistics.size
-    with open_trial(recommender.catalog, split, readers, progress) as trial:
+    k, size = recommender.settings.k, recommender.stores.catalog.statistics.size
+    with open_trial(recommender.stores, split, readers, progress) as trial:
         lists = _lists(trial, methods, progress)
-        read = trial.store.audience.get().readers
+        read = trial.stores.profiles.counts.get().readers
     scores = {
         name: np.array([score(ranked, gains, k) for ranked, gains in zip(tops, trial.gains.values(), strict=True)])
         for name, tops in lists.items()

@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from esrec.config import Learner
-from esrec.engine import queries
 from esrec.engine.connection import hits_of
+from esrec.engine.queries.clauses import any_of
+from esrec.engine.queries.content import boosted_natively, weighted_terms
+from esrec.engine.queries.scope import Scope
 from esrec.evaluation.trial import Trial
-from esrec.identity import digest
-from esrec.ranking.pool import Pool
-from esrec.ranking.profile import Defaults, Profile
+from esrec.model.identity import digest
+from esrec.model.profile import Profile, Tuned
+from esrec.model.request import Request
 from esrec.ranking.weights import FOR_QUERY
 
 CONTENT, DEFAULT = "content order (CB)", "default"
@@ -23,7 +25,7 @@ class Method(NamedTuple):
     top: Callable[[Trial, Profile], list[str]]
 
 
-def all_methods(tuned: Defaults | None) -> dict[str, Method]:
+def all_methods(tuned: Tuned | None) -> dict[str, Method]:
     paper: tuple[Learner, ...] = ("history", "rocchio", "widrow-hoff")
     return {
         CONTENT: _served("history", weights="content"),
@@ -37,15 +39,11 @@ def all_methods(tuned: Defaults | None) -> dict[str, Method]:
     }
 
 
-def _pool(trial: Trial, profile: Profile, learner: Learner, tuned: Defaults | None = None, **options: object) -> Pool:
-    run = trial.run(profile, learner, tuned, **options)
-    return run.ranker.pool(run.plan, trial.candidates(run))
+def _served(learner: Learner, tuned: Tuned | None = None, **options: object) -> Method:
+    def top(trial: Trial, profile: Profile) -> list[str]:
+        return trial.rank(profile, learner, tuned, **options).top(trial.stores.settings.k)
 
-
-def _served(learner: Learner, tuned: Defaults | None = None, **options: object) -> Method:
-    return Method(
-        learner, lambda trial, p: _pool(trial, p, learner, tuned, **options).ranked_ids(trial.catalog.settings.k)
-    )
+    return Method(learner, top)
 
 
 def _random_weights(trial: Trial, profile: Profile) -> list[str]:
@@ -53,24 +51,23 @@ def _random_weights(trial: Trial, profile: Profile) -> list[str]:
     return _served("history", weights=dict(zip(FOR_QUERY, draws, strict=True))).top(trial, profile)
 
 
-def _weighted_sum(trial: Trial, profile: Profile, tuned: Defaults | None) -> list[str]:
+def _weighted_sum(trial: Trial, profile: Profile, tuned: Tuned | None) -> list[str]:
     """The default's candidates, criteria and weights, without VIKOR."""
-    pool = _pool(trial, profile, "fitted", tuned)
-    totals = np.array(list(pool.weights.values())) @ pool.values
-    return [pool.candidates.ids[row] for row in np.argsort(-totals, kind="stable")[: trial.catalog.settings.k]]
+    ranked = trial.rank(profile, "fitted", tuned)
+    totals = sum(weight * ranked.measures[name].values for name, weight in ranked.context.weighting.weights.items())
+    return [ranked.candidates.ids[row] for row in np.argsort(-totals, kind="stable")[: trial.stores.settings.k]]
 
 
 def _most_read(trial: Trial, profile: Profile) -> list[str]:
-    readers, seen, k = trial.store.audience.get().readers, profile.library, trial.catalog.settings.k
+    readers, seen, k = trial.stores.profiles.counts.get().readers, profile.library, trial.stores.settings.k
     return [id for id in nlargest(k + len(seen), readers, key=readers.__getitem__) if id not in seen][:k]
 
 
 def _function_score(trial: Trial, profile: Profile) -> list[str]:
     """The engine's own way: the text score, multiplied by the logarithms of the counts and a decay by age."""
-    catalog, survey = trial.catalog, trial.catalog.survey.get()
-    schema = survey.schema
-    content = queries.any_of([queries.weighted_terms(schema, i.terms, ()) for i in profile.taste.interests])
-    seen = queries.having(schema.roles["id"], profile.library)
-    query = queries.restricted(content, [*catalog.visible, *filter(None, [trial.filter])], [seen])
-    body = {"query": queries.boosted_natively(schema, survey.statistics, query), "size": catalog.settings.k}
-    return schema.ids(hits_of(catalog.connection.search(catalog.settings.index, body | schema.fetching(()))))
+    stores, k = trial.stores, trial.stores.settings.k
+    schema = stores.catalog.schema
+    content = any_of([weighted_terms(schema, interest.terms, ()) for interest in profile.learned.interests])
+    scope = Scope(schema, Request(k, k), stores.catalog.visible, profile.library, columns=())
+    [reply] = stores.connection.searches([scope.best(boosted_natively(schema, stores.catalog.statistics, content), k)])
+    return schema.ids(hits_of(reply))

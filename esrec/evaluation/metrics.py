@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esrec.ranking.compromise import Floats
+from esrec.ranking.vikor import Floats
 
 RESAMPLES = 2000
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from esrec.identity import digest
-from esrec.model import Event
+from esrec.model.event import Event
+from esrec.model.identity import digest
 
 TRAINING_SHARE = 0.8
 

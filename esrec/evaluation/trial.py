@@ -3,29 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from esrec.config import Learner
-from esrec.engine.catalog import Catalog
-from esrec.engine.graph import read_graph
-from esrec.engine.profiles import ProfileStore, Stored, trial_store
-from esrec.engine.queries import in_years
-from esrec.engine.tastes import ProfileBuilder
+from esrec.engine.stores.bundle import Stores
+from esrec.engine.stores.profiles import ProfileStore, Stored, trial_store
 from esrec.errors import InvalidRequest
+from esrec.evaluation.past import as_of
 from esrec.evaluation.splits import Split
-from esrec.identity import digest
-from esrec.model import Event, Json, Progress
-from esrec.pipeline import Run
-from esrec.ranker import Ranker
-from esrec.ranking.candidates import Candidates
-from esrec.ranking.history import verdicts
-from esrec.ranking.profile import Defaults, Profile
-from esrec.ranking.ties import looked_up
-from esrec.readers import in_builds
-from esrec.request import Request
+from esrec.model.event import Event
+from esrec.model.identity import digest
+from esrec.model.profile import Profile, Tuned
+from esrec.model.report import Progress
+from esrec.model.request import Request
+from esrec.pipeline.arrange import Ranked
+from esrec.pipeline.stages import Pipeline
+from esrec.readers.building import ProfileBuilder
+from esrec.readers.feedback import in_builds
+from esrec.readers.history import verdicts
 
 
 class NothingToPredict(InvalidRequest):
@@ -33,20 +31,14 @@ class NothingToPredict(InvalidRequest):
 
 
 class Trial:
-    def __init__(
-        self, catalog: Catalog, store: ProfileStore, split: Split, most_readers: int, progress: Progress
-    ) -> None:
-        self.catalog = catalog
-        self.store = store
+    def __init__(self, live: Stores, store: ProfileStore, split: Split, most_readers: int, progress: Progress) -> None:
+        years = [event.time.year for event in split.train if event.time]
+        catalog = as_of(live.catalog, max(years), progress) if split.by_time else live.catalog
+        self.stores = replace(live, catalog=catalog, profiles=store)
         self._progress = progress
-        self._builder = ProfileBuilder(catalog)
+        self._builder = ProfileBuilder(live.catalog)
         self._events = _by_user(split.train)
-        self._rankers: dict[Learner, Ranker] = {}
-        self._later: dict[str, dict[str, float]] = {}
-        self.filter: Json | None = None
-        if split.by_time:
-            self._rewind(max(event.time.year for event in split.train if event.time))
-        self._histories = self._shelve(set(_by_user(split.test)))
+        self._histories = self._store_histories(set(_by_user(split.test)))
         self.gains = self._wanted(split.test, most_readers)
         if not self.gains:
             raise NothingToPredict(
@@ -57,59 +49,28 @@ class Trial:
     def profiles(self, learner: Learner) -> Iterator[Profile]:
         """Of the readers who are scored."""
         for users in in_builds({user: len(self._events[user]) for user in self.gains}):
-            yield from self._builder.with_tastes([self._histories[user] for user in users], self._events, learner)
+            yield from self._builder.with_learning([self._histories[user] for user in users], self._events, learner)
 
-    def ranker(self, learner: Learner) -> Ranker:
-        if learner not in self._rankers:
-            catalog = copy(self.catalog)
-            catalog.settings = catalog.settings.model_copy(update={"learner": learner})
-            self._rankers[learner] = Ranker(catalog, self.store)
-        return self._rankers[learner]
+    def rank(self, profile: Profile, learner: Learner = "fitted", tuned: Tuned | None = None, **options: Any) -> Ranked:
+        stores = self.stores.with_settings(learner=learner)
+        pipeline = Pipeline(stores)
+        request = Request(stores.settings.k, stores.settings.t, user=profile.user, **options)
+        return pipeline.rank(pipeline.context(request, profile, tuned))
 
-    def run(self, profile: Profile, learner: Learner = "fitted", tuned: Defaults | None = None, **options: Any) -> Run:
-        settings = self.catalog.settings
-        request = Request(settings.k, settings.t, user=profile.user, filter=self.filter, **options)
-        return Run(self.ranker(learner), request, profile, tuned)
-
-    def candidates(self, run: Run) -> Candidates:
-        candidates = run.candidates()
-        for name, gained in self._later.items():
-            if name in candidates.indicators:
-                candidates.indicators[name] = (candidates.indicators[name] - looked_up(gained, candidates.ids)).clip(0)
-        return candidates
-
-    def _rewind(self, year: int) -> None:
-        """Later articles are no candidates, and their citations do not count: both would give the future away."""
-        survey = self.catalog.survey.get()
-        dates = survey.statistics.spans.get("date")
-        if not dates or dates.high // 12 <= year:
-            return
-        self.filter = {"bool": {"must_not": in_years(survey.schema.roles["date"], year + 1, 9998)}}
-        if survey.schema.own and survey.statistics.coverage.get("references"):
-            ids, now, stored = read_graph(
-                self.catalog.connection, self.catalog.settings.index, ["year"], self._progress
-            )
-            then = now.only(~(stored["year"] > year)[now.citing])
-            for name in ("citations", "self_citations", "pagerank"):
-                gained = getattr(now, name)() - getattr(then, name)()
-                self._later[name] = {ids[row]: gained[row] for row in np.flatnonzero(gained)}
-
-    def _shelve(self, tested: set[str]) -> dict[str, Profile]:
+    def _store_histories(self, tested: set[str]) -> dict[str, Profile]:
         histories: dict[str, Profile] = {}
         done = 0
         for users in in_builds({user: len(events) for user, events in self._events.items()}):
             made = self._builder.with_histories([Profile(user) for user in users], self._events)
-            self.store.save([(Stored(Profile(profile.user), {}), profile) for profile in made], refresh=False)
+            self.stores.profiles.save([(Stored(Profile(profile.user), {}), profile) for profile in made], refresh=False)
             histories |= {profile.user: profile for profile in made if profile.user in tested}
             self._progress("Setting up the trial", done := done + len(users), len(self._events))
-        self.store.refresh()
+        self.stores.profiles.refresh()
         return histories
 
     def _wanted(self, test: Sequence[Event], most_readers: int) -> dict[str, dict[str, float]]:
         """By reader, the gain of each article that they went on to like and that could be recommended."""
-        reachable = copy(self.catalog)
-        reachable.visible = [*self.catalog.visible, *filter(None, [self.filter])]
-        ids = reachable.resolve({event.article for event in test if event.user in self._histories})
+        ids = self.stores.catalog.resolve({event.article for event in test if event.user in self._histories})
         gains: dict[str, dict[str, float]] = {}
         later = _by_user([event for event in test if event.article in ids])
         for user in sorted(later.keys() & self._histories.keys(), key=digest):
@@ -121,11 +82,11 @@ class Trial:
 
 
 @contextmanager
-def open_trial(catalog: Catalog, split: Split, most_readers: int, progress: Progress) -> Iterator[Trial]:
-    catalog.require_visibility()
-    store = trial_store(catalog.connection, catalog.settings)
+def open_trial(live: Stores, split: Split, most_readers: int, progress: Progress) -> Iterator[Trial]:
+    live.catalog.require_visibility()
+    store = trial_store(live.connection, live.settings)
     try:
-        yield Trial(catalog, store, split, most_readers, progress)
+        yield Trial(live, store, split, most_readers, progress)
     finally:
         store.drop()
 

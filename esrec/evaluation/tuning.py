@@ -1,8 +1,7 @@
 """Fits the catalogue's default weights and v to held-out events."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -11,12 +10,12 @@ import numpy as np
 from esrec.evaluation.metrics import paired_p, score
 from esrec.evaluation.splits import hold_out
 from esrec.evaluation.trial import NothingToPredict, open_trial
-from esrec.model import Progress, ignore_progress
-from esrec.ranker import Ranker
-from esrec.ranking.compromise import Floats
-from esrec.ranking.pool import Pool
-from esrec.ranking.profile import Defaults, Profile
-from esrec.ranking.weights import Weights, normalised
+from esrec.model.profile import Tuned
+from esrec.model.report import Progress, ignore_progress
+from esrec.model.weights import Weights, normalised
+from esrec.pipeline.arrange import Ranked, arrange
+from esrec.pipeline.stages import Pipeline
+from esrec.ranking.vikor import Floats
 from esrec.recommender import Recommender
 
 LEAST_READERS = 20
@@ -34,69 +33,70 @@ class Tuning:
     after: float  # with the new ones, each reader scored by a fit to the other half
     p: float
     stored: bool
-    defaults: Defaults  # the fit, stored or not
+    defaults: Tuned  # the fit, stored or not
 
 
 class _Case(NamedTuple):
-    profile: Profile
-    pool: Pool
+    ranked: Ranked  # with every criterion measured
     gains: dict[str, float]
 
 
 def tune(recommender: Recommender, readers: int = 1500, progress: Progress = ignore_progress) -> Tuning:
     """Stores the fit only if it beats the defaults in force on readers that it was not fitted to."""
-    catalog = copy(recommender.catalog)
-    catalog.settings = catalog.settings.model_copy(update={"weights": {}, "v": None})
-    _, old = recommender.ranker.profiles.load([])
-    split = hold_out(list(recommender.readers.events.all()))
-    with open_trial(catalog, split, readers, progress) as trial:
+    stores = recommender.stores.with_settings(weights={}, v=None, learner="fitted")
+    _, old = stores.profiles.load([])
+    split = hold_out(list(stores.events.all()))
+    with open_trial(stores, split, readers, progress) as trial:
         if len(trial.gains) < LEAST_READERS:
             raise NothingToPredict(
                 f"Tuning needs {LEAST_READERS} readers with held-out events, and there are {len(trial.gains)}. "
                 "Import more feedback first."
             )
-        ranker, cases = trial.ranker("fitted"), []
+        pipeline, cases = Pipeline(trial.stores), []
         for profile in trial.profiles("fitted"):
-            run = trial.run(profile, weights=dict.fromkeys(ranker.criteria, 1.0))
-            candidates = trial.candidates(run)
-            cases.append(_Case(profile, ranker.pool(run.plan, candidates), trial.gains[profile.user]))
+            ranked = trial.rank(profile, weights=dict.fromkeys(pipeline.weigher.names, 1.0))
+            cases.append(_Case(ranked, trial.gains[profile.user]))
             progress("Gathering candidates", len(cases), len(trial.gains))
 
         halves = cases[::2], cases[1::2]
-        fits: list[Defaults] = []
+        fits: list[Tuned] = []
         for part in (halves[1], halves[0], cases):
             progress("Fitting", len(fits), 3)
-            fits.append(_fit(ranker, part))
-        before = np.concatenate([_ndcg(ranker, half, old) for half in halves])
-        after = np.concatenate([_ndcg(ranker, half, fit) for half, fit in zip(halves, fits, strict=False)])
+            fits.append(_fit(pipeline, part))
+        before = np.concatenate([_ndcg(pipeline, half, old) for half in halves])
+        after = np.concatenate([_ndcg(pipeline, half, fit) for half, fit in zip(halves, fits, strict=False)])
     better = bool(after.mean() > before.mean()) and fits[-1] != old
     if better:
-        recommender.ranker.profiles.save_defaults(fits[-1])
+        stores.profiles.save_defaults(fits[-1])
     return Tuning(
         len(cases), split.by_time, float(before.mean()), float(after.mean()), paired_p(after, before), better, fits[-1]
     )
 
 
-def _fit(ranker: Ranker, cases: Sequence[_Case]) -> Defaults:
+def _fit(pipeline: Pipeline, cases: Sequence[_Case]) -> Tuned:
     weights = _choice_model(cases)
-    usual = {name: float(np.mean([case.profile.taste.weights.get(name, 0) for case in cases])) for name in weights}
+    usual = {
+        name: float(np.mean([case.ranked.context.profile.learned.weights.get(name, 0) for case in cases]))
+        for name in weights
+    }
     choices = [
         # The average reader's leaning is added back when serving, so it comes off here.
-        Defaults({name: round(max(w - gain * usual[name], LEAST_WEIGHT), 3) for name, w in weights.items()}, v, gain)
+        Tuned({name: round(max(w - gain * usual[name], LEAST_WEIGHT), 3) for name, w in weights.items()}, v, gain)
         for v, gain in product(V_CHOICES, GAIN_CHOICES)
     ]
-    return max(choices, key=lambda defaults: _ndcg(ranker, cases, defaults).mean())
+    return max(choices, key=lambda defaults: _ndcg(pipeline, cases, defaults).mean())
 
 
 def _choice_model(cases: Sequence[_Case]) -> Weights:
     """Newton's method on a softmax over each reader's candidates: smooth, where NDCG itself is too noisy to climb."""
-    names = list(dict.fromkeys(name for case in cases for name in case.pool.weights))
+    names = list(dict.fromkeys(name for case in cases for name in case.ranked.context.weighting.weights))
     lists = []
-    for _, pool, gains in cases:
-        chosen = np.array([gains.get(id, 0.0) for id in pool.candidates.ids])
+    for ranked, gains in cases:
+        measured = ranked.context.weighting.weights
+        chosen = np.array([gains.get(id, 0.0) for id in ranked.candidates.ids])
         if chosen.any():
             features = np.zeros((len(chosen), len(names)))
-            features[:, [names.index(name) for name in pool.weights]] = -pool.ranking.regret * len(pool.weights)
+            features[:, [names.index(name) for name in measured]] = -ranked.ranking.regret * len(measured)
             lists.append((features, chosen / np.sqrt(chosen.sum())))  # a busy reader counts more, but not in proportion
     weights = np.zeros(len(names))
     for _ in range(20):
@@ -111,11 +111,11 @@ def _choice_model(cases: Sequence[_Case]) -> Weights:
     return normalised(dict(zip(names, weights.clip(0).tolist(), strict=True)))
 
 
-def _ndcg(ranker: Ranker, cases: Sequence[_Case], defaults: Defaults | None) -> Floats:
+def _ndcg(pipeline: Pipeline, cases: Sequence[_Case], defaults: Tuned | None) -> Floats:
     scores = []
-    for profile, pool, gains in cases:
-        plan = ranker.plan(None, None, profile, defaults, feed=True)
-        weights = {name: plan.weights.get(name, 0.0) for name in pool.weights}
-        ranked = Pool(pool.candidates, pool.scoring, weights, plan.v, pool.values).ranked_ids(ranker.settings.k)
-        scores.append(score(ranked, gains, ranker.settings.k).ndcg)
+    for ranked, gains in cases:
+        request = replace(ranked.context.request, weights=None)
+        context = pipeline.weighed(replace(ranked.context, request=request, tuned=defaults))
+        top = arrange(context, ranked.candidates, ranked.measures).top(request.k)
+        scores.append(score(top, gains, request.k).ndcg)
     return np.array(scores)

@@ -7,12 +7,13 @@ from typing import Any
 
 from esrec.errors import InvalidRequest
 from esrec.formats.cleaning import Cleaner
-from esrec.formats.dialects import Dialect
-from esrec.formats.names import COLUMNS, WEB_OF_SCIENCE
+from esrec.formats.field_names import COLUMNS, WEB_OF_SCIENCE
+from esrec.formats.files.dialects import Dialect
+from esrec.formats.files.input_file import InputFile
+from esrec.formats.files.recognition import listed, read_contents
 from esrec.formats.options import ReadOptions
-from esrec.formats.recognition import listed, read_contents
-from esrec.formats.source import Source
-from esrec.model import Article, Problem, Record
+from esrec.model.article import Article, Record
+from esrec.model.report import Problem
 
 ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
 
@@ -21,7 +22,7 @@ class ArticleFile:
     """Iterate for each `Record` and `Problem`, in the file's order. Raises BadFile if nothing can be read."""
 
     def __init__(self, path: Path, options: ReadOptions = ReadOptions()) -> None:  # noqa: B008 (it is frozen)
-        self._source = Source(path, options.encoding)
+        self._source = InputFile(path, options.encoding)
         self._options = options
         self._cleaner = Cleaner(Dialect(), options)
         self.format = ""

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from esrec.errors import InvalidRequest
-from esrec.formats.derived import DERIVERS, Deriver, PartlyRead
-from esrec.formats.dialects import Dialect
-from esrec.formats.fields import READERS, Reader, read_extra
-from esrec.formats.names import name_key
-from esrec.formats.notation import BLANKS, Notation, Unreadable, notation_of
+from esrec.formats.field_names import name_key
+from esrec.formats.files.dialects import Dialect
 from esrec.formats.options import ReadOptions
-from esrec.identity import normal_doi
-from esrec.model import Article
+from esrec.formats.values.derived import DERIVERS, Deriver, PartlyRead
+from esrec.formats.values.fields import READERS, ValueReader, read_extra
+from esrec.formats.values.notation import BLANKS, Notation, Unreadable, notation_of
+from esrec.model.article import Article, united
+from esrec.model.identity import normal_doi
 
 _GATHERED = ("keywords", "issn")  # from every column that has them; any other field comes from the best column
 _MAX_PLANS = 8192
@@ -25,15 +25,15 @@ class Column(NamedTuple):
     notation: Notation
 
 
-class Plan(NamedTuple):
-    read: list[tuple[str, Reader, Column]]
+class ColumnPlan(NamedTuple):
+    read: list[tuple[str, ValueReader, Column]]
     derived: list[tuple[Deriver, Column]]
 
 
 class Cleaner:
     def __init__(self, dialect: Dialect, options: ReadOptions, sample: Sequence[Mapping[str, Any]] = ()) -> None:
         self._dialect, self._options, self._sample = dialect, options, sample
-        self._plans: dict[tuple[str, ...], Plan] = {}
+        self._plans: dict[tuple[str, ...], ColumnPlan] = {}
         self._notations: dict[str, Notation] = {}
         self._seen: dict[str, None] = {}
         self._fed: dict[tuple[str, str], str] = {}  # (field, column) -> the key that holds the column
@@ -78,7 +78,7 @@ class Cleaner:
                 faults.append((field, _remark(name, value, fault)))
                 continue
             if value or value == 0:
-                article[field] = _union(article[field], value) if field in article else value
+                article[field] = united(article[field], value) if field in article else value
                 fed[field, name] = key
         remarks = self._derive(plan, raw, article)
         if faults:
@@ -90,7 +90,7 @@ class Cleaner:
             raise InvalidRequest("; ".join(["the record has no title", *remarks]), "title")
         return article, remarks
 
-    def _derive(self, plan: Plan, raw: Mapping[str, Any], article: Article) -> list[str]:
+    def _derive(self, plan: ColumnPlan, raw: Mapping[str, Any], article: Article) -> list[str]:
         remarks = []
         for derive, (name, key, path, notation) in plan.derived:
             value = _dig(raw[key], path) if path else raw[key]
@@ -107,17 +107,17 @@ class Cleaner:
                     remarks.append(_remark(name, value, fault))
             for field, value in found.items():
                 if (value or value == 0) and (field not in article or field in ("title", *_GATHERED)):
-                    article[field] = _union(article.get(field, []), value) if field in _GATHERED else value
+                    article[field] = united(article.get(field, []), value) if field in _GATHERED else value
                     self._fed[field, name] = key
         return remarks
 
-    def plan(self, keys: tuple[str, ...]) -> Plan:
+    def plan(self, keys: tuple[str, ...]) -> ColumnPlan:
         self._seen.update(dict.fromkeys(keys))
         by_name: dict[str, list[str]] = {}
         for key in keys:
             by_name.setdefault(name_key(str(key)), []).append(key)
         taken = {name_key(column) for field, column in self._options.mapping.items() if field not in self._extras}
-        plan = Plan([], [])
+        plan = ColumnPlan([], [])
         for field, names in self._names.items():
             is_chosen = field in self._options.mapping or field in self._extras or field in DERIVERS
             wanted = (name for name in names if is_chosen or name_key(name) not in taken)
@@ -156,11 +156,6 @@ def _dig(value: Any, path: tuple[str, ...]) -> Any:
 
 def _flattened(values: list[Any]) -> list[Any]:
     return [item for value in values for item in (value if isinstance(value, list) else [value])]
-
-
-def _union(first: list[str], second: list[str]) -> list[str]:
-    known = {item.casefold() for item in first}
-    return first + [item for item in second if item.casefold() not in known]
 
 
 def _remark(column: str, value: Any, fault: Unreadable) -> str:

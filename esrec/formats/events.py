@@ -7,18 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from esrec.errors import BadFile, InvalidRequest
-from esrec.formats.access_log import compile_url_pattern, is_access_log, log_rows
 from esrec.formats.articles import ARTICLE_COLUMNS, ArticleFile
-from esrec.formats.lists import text_of
-from esrec.formats.names import COLUMNS, Names, name_key
-from esrec.formats.notation import BLANKS, Ambiguous, Notation, Unreadable, notation_of, read_number
+from esrec.formats.field_names import COLUMNS, Names, name_key
+from esrec.formats.files.access_log import compile_url_pattern, is_access_log, log_rows
+from esrec.formats.files.input_file import InputFile, Row
+from esrec.formats.files.recognition import Contents, listed, read_contents
+from esrec.formats.files.workbooks import is_workbook
 from esrec.formats.options import ReadOptions
-from esrec.formats.recognition import Contents, listed, read_contents
-from esrec.formats.source import Row, Source
-from esrec.formats.times import read_time
-from esrec.formats.workbooks import is_workbook
-from esrec.identity import normal_doi
-from esrec.model import Event, Problem, Record
+from esrec.formats.values.lists import text_of
+from esrec.formats.values.notation import BLANKS, Ambiguous, Notation, Unreadable, notation_of, read_number
+from esrec.formats.values.times import read_time
+from esrec.model.article import Record
+from esrec.model.event import Event
+from esrec.model.identity import normal_doi
+from esrec.model.report import Problem
 
 _COLUMNS = Names(
     user="user | user id | username | reader | reader id | patron | patron id | member id | uid | 用户 | 用户ID | 读者",
@@ -56,7 +58,7 @@ class EventFile:
         user: str | None = None,
         url_pattern: str | None = None,
     ) -> None:
-        self._source = Source(path, options.encoding)
+        self._source = InputFile(path, options.encoding)
         self._options = options
         self._user = user
         self._pattern = None if url_pattern is None else compile_url_pattern(url_pattern)

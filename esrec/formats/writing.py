@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from esrec.errors import InvalidRequest
-from esrec.formats.fields import READERS
-from esrec.formats.notation import Notation
-from esrec.formats.text import one_line
-from esrec.identity import fold, surname
-from esrec.model import ARTICLE_KEYS, Article
+from esrec.formats.values.fields import READERS
+from esrec.formats.values.notation import Notation
+from esrec.formats.values.text import one_line
+from esrec.model.article import ARTICLE_KEYS, Article
+from esrec.model.folding import fold
+from esrec.model.people import surname
 
 # For each type: BibTeX's entry, its field for the venue, and RIS's type.
 _TYPES = {

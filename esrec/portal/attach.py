@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from esrec.config import FORMAT, STANDARD_CRITERIA, Settings
 from esrec.engine.connection import Connection, hits_of
-from esrec.engine.indices import is_own, mappings_of
-from esrec.engine.mapping import fields_of
-from esrec.engine.statistics import random_sample
+from esrec.engine.fields.mapping import fields_of
+from esrec.engine.indices import is_catalogue, mappings_of
+from esrec.engine.queries.clauses import random_sample
 from esrec.engine.transport import Address
 from esrec.errors import ConfigError
 from esrec.portal.guessing import ROLES, Guess, guess_roles, guess_visibility
@@ -21,12 +21,10 @@ class Attachment(NamedTuple):
 
 def attach(connection: Connection, settings: Settings) -> Attachment:
     mappings = mappings_of(connection, settings.index)
-    if all(is_own(mapping, "articles") for mapping in mappings.values()):
+    if is_catalogue(mappings):
         raise ConfigError(f"esrec created '{settings.index}' and knows its fields: just pass --index {settings.index}.")
     fields = fields_of(mappings.values())
-    sample = [
-        hit.get("_source", {}) for hit in hits_of(connection.search(settings.index, random_sample({"match_all": {}})))
-    ]
+    sample = [hit.get("_source", {}) for hit in hits_of(connection.search(settings.index, random_sample([])))]
     if not sample:
         raise ConfigError(f"'{settings.index}' has no documents to guess from. Attach it once it is filled.")
     guesses = guess_roles(fields, sample)

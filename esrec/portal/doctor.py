@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from esrec.config import Settings
-from esrec.engine.connection import hits_of
-from esrec.engine.statistics import random_sample
 from esrec.errors import AccessDenied, EngineError, EsrecError
 from esrec.recommender import Recommender
 
@@ -30,7 +28,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         subject = "criteria"
         yield from _criteria(recommender)
         subject = "visibility"
-        recommender.catalog.require_visibility()
+        recommender.stores.catalog.require_visibility()
         subject = "trial"
         yield _trial(recommender)
     except EsrecError as error:
@@ -40,8 +38,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
 def _engine(recommender: Recommender) -> Finding:
     version = "answers"
     try:
-        nodes = recommender.connection.request("GET", "/_nodes", filter_path="nodes.*.version")["nodes"]
-        version = f"version {', '.join(sorted({node['version'] for node in nodes.values()}))}"
+        version = f"version {', '.join(recommender.connection.versions())}"
     except AccessDenied as error:
         if error.status == 401:  # a 403 only means that these credentials may not monitor the cluster
             raise
@@ -49,43 +46,43 @@ def _engine(recommender: Recommender) -> Finding:
 
 
 def _index(recommender: Recommender) -> Finding:
-    catalog, name = recommender.catalog, recommender.settings.index
+    catalog, name = recommender.stores.catalog, recommender.settings.index
     total = catalog.connection.count(name)
     try:
-        survey = catalog.survey.get()
+        description = catalog.description.get()
     except EngineError as error:
         if error.status == 400 and catalog.visible:
             return Finding("problem", "visibility", f"{error} Correct `visibility` in esrec.toml.")
         raise
-    if not survey.statistics.size:
+    if not description.statistics.size:
         fix = "Correct `visibility` in esrec.toml." if total else "Add articles with `esrec index FILE`."
         return Finding("problem", "index", f"'{name}' has no visible article. {fix}")
-    text = ", ".join(field.path for field in survey.schema.text)
-    return Finding("ok", "index", f"'{name}': {survey.statistics.size:,} of {total:,} visible; text from {text}")
+    text = ", ".join(field.path for field in description.schema.text)
+    return Finding("ok", "index", f"'{name}': {description.statistics.size:,} of {total:,} visible; text from {text}")
 
 
 def _criteria(recommender: Recommender) -> Iterator[Finding]:
-    survey, audience = recommender.catalog.survey.get(), recommender.ranker.profiles.audience.get()
-    coverage = survey.statistics.coverage
+    description, counts = recommender.stores.catalog.description.get(), recommender.stores.profiles.counts.get()
+    coverage = description.statistics.coverage
     inputs = {n: [c.field] if c.field else list(c.indicators) for n, c in recommender.settings.all_criteria.items()}
     for name, indicators in (inputs | {"links": ["references"]}).items():
         shares = {key: coverage[key] for key in indicators if coverage.get(key)}
         text = ", ".join(
-            [*(f"{key} in {share:.0%}" for key, share in shares.items()), *(audience.spans.keys() & indicators)]
+            [*(f"{key} in {share:.0%}" for key, share in shares.items()), *(counts.spans.keys() & indicators)]
         )
-        source = "Index a file that has" if survey.schema.own else "In esrec.toml, set a field for"
-        wanted = " or ".join(key for key in indicators if key not in ("pagerank", *audience.indicators))
+        source = "Index a file that has" if description.schema.written_by_esrec else "In esrec.toml, set a field for"
+        wanted = " or ".join(key for key in indicators if key not in ("pagerank", *counts.indicators))
         if not text:
             yield Finding("warning", name, f"no data, so it is dropped. {source} {wanted}.")
         elif shares and max(shares.values()) < THIN:
             yield Finding("warning", name, f"only {text}; the rest are estimated. {source} {wanted} for more articles.")
         else:
             yield Finding("ok", name, text)
-    if audience.size > recommender.settings.min_coreaders:
-        yield Finding("ok", "coread", f"{audience.size:,} readers")
+    if counts.size > recommender.settings.min_coreaders:
+        yield Finding("ok", "coread", f"{counts.size:,} readers")
     else:
         yield Finding("warning", "coread", "too few readers, so it is dropped. Add some with `esrec feedback import`.")
-    slow = survey.schema.fetching(survey.columns(links=True))["_source"]
+    slow = description.schema.fetching(description.columns)["_source"]
     if slow:
         yield Finding(
             "warning", "speed", f"{', '.join(slow)} must be read from _source. A field with doc values is faster."
@@ -93,11 +90,9 @@ def _criteria(recommender: Recommender) -> Iterator[Finding]:
 
 
 def _trial(recommender: Recommender) -> Finding:
-    catalog = recommender.catalog
-    sample = random_sample({"bool": {"filter": catalog.visible}}) | catalog.schema.fetching(()) | {"size": 5}
-    for id in catalog.schema.ids(hits_of(catalog.connection.search(catalog.settings.index, sample))):
+    for id in recommender.stores.catalog.sample(5):
         started = time.perf_counter()
-        if id and (hits := recommender.recommend(id).hits):
+        if hits := recommender.recommend(id).hits:
             took = (time.perf_counter() - started) * 1000
             return Finding("ok", "trial", f"{len(hits)} articles like {id} in {took:.0f} ms; first: {hits[0].title}")
     return Finding("problem", "trial", "Nothing is like the sampled articles. Check the id, title and abstract fields.")

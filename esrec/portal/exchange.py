@@ -8,29 +8,29 @@ from urllib.parse import urlencode
 
 from aiohttp import web
 
-from esrec.portal.reranker import Reader, Reranker
+from esrec.portal.reranker import Reranker, Visitor
 from esrec.portal.steps import Outcome, Reply, Step, Wait, advance, awaited, run_async
 from esrec.portal.upstream import Upstream, passed_on
-from esrec.portal.window import Search
+from esrec.portal.window import PortalSearch
 
 
 class Exchange:
     """The standard `json` is used throughout, because it keeps integers of any size in a portal's records."""
 
     def __init__(
-        self, upstream: Upstream, reranker: Reranker, request: web.Request, body: bytes, reader: Reader
+        self, upstream: Upstream, reranker: Reranker, request: web.Request, body: bytes, visitor: Visitor
     ) -> None:
         self._upstream = upstream
         self._reranker = reranker
         self._request = request
         self._body = body
-        self._reader = reader
+        self._reader = visitor
         self._index = request.match_info.get("index", "")
         self._headers = passed_on(request.headers, rewritten=True)
 
     async def search(self) -> tuple[Reply, list[Outcome]]:
         """Raises ValueError, before anything is sent, if the body is not JSON."""
-        search = Search(json.loads(self._body or "{}"), dict(self._request.query))
+        search = PortalSearch(json.loads(self._body or "{}"), dict(self._request.query))
         outcome = await run_async(self._reranker.steps(self._index, search, self._reader), self._send_one)
         return outcome.reply, [outcome]
 
@@ -49,7 +49,7 @@ class Exchange:
             index = header.get("index", self._index)
             name = ",".join(map(str, index)) if isinstance(index, list) else str(index)
             runs.append(
-                self._reranker.steps(name, Search(json.loads(body), header | params), self._reader, alone=False)
+                self._reranker.steps(name, PortalSearch(json.loads(body), header | params), self._reader, alone=False)
             )
 
         steps: list[Step | Outcome] = [advance(run, None) for run in runs]
@@ -60,7 +60,8 @@ class Exchange:
                 pending, answers = list(waits), await asyncio.gather(*map(awaited, waits.values()))
             else:
                 bodies = [
-                    _encoded(step.body) if isinstance(step := steps[row], Search) else pairs[row][1] for row in pending
+                    _encoded(step.body) if isinstance(step := steps[row], PortalSearch) else pairs[row][1]
+                    for row in pending
                 ]
                 payload = b"".join(
                     b"%s\n%s\n" % (pairs[row][0] or b"{}", body) for row, body in zip(pending, bodies, strict=True)
@@ -76,7 +77,7 @@ class Exchange:
         whole.body.update(took=took, responses=[outcome.reply.body for outcome in outcomes])
         return whole, outcomes
 
-    async def _send_one(self, search: Search | None) -> Reply:
+    async def _send_one(self, search: PortalSearch | None) -> Reply:
         url = self._request.rel_url
         if search is None:
             return await self._send(url.raw_path_qs, self._body)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from esrec.engine.mapping import DATES, NUMERIC, TEXT, Field, values_at
-from esrec.identity import normal_doi
-from esrec.model import Json
+from esrec.engine.fields.mapping import DATES, NUMERIC, TEXT, Field, values_at
+from esrec.model.identity import normal_doi
+from esrec.model.json import Json
 
 WORDS = TEXT | {"keyword"}
 ELSEWHERE = (

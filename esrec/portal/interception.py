@@ -11,25 +11,25 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from esrec.engine.transport import is_async
-from esrec.portal.reranker import Reader, Reranker
+from esrec.portal.reranker import Reranker, Visitor
 from esrec.portal.steps import Outcome, Reply, run, run_async
-from esrec.portal.window import Search
+from esrec.portal.window import PortalSearch
 
 
-def intercepted(client: Any, reranker: Callable[[], Reranker], reader: Reader) -> Any:
+def intercepted(client: Any, reranker: Callable[[], Reranker], visitor: Visitor) -> Any:
     clone = copy(client)
     elastic = "_transport" in vars(client)  # elasticsearch 8 and later
-    setattr(clone, "_transport" if elastic else "transport", _Transport(client, elastic, reranker, reader))
+    setattr(clone, "_transport" if elastic else "transport", _Transport(client, elastic, reranker, visitor))
     return clone
 
 
 class _Transport:
-    def __init__(self, client: Any, elastic: bool, reranker: Callable[[], Reranker], reader: Reader) -> None:
+    def __init__(self, client: Any, elastic: bool, reranker: Callable[[], Reranker], visitor: Visitor) -> None:
         self._real = client.transport
         self._async = is_async(client)
         self._elastic = elastic
         self._reranker = reranker
-        self._reader = reader
+        self._reader = visitor
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
@@ -42,9 +42,9 @@ class _Transport:
                 body = json.loads(body)
         given = dict(parse_qsl(query, True)) if self._elastic else arguments.get("params") or {}
         params = {name: value.decode() if isinstance(value, bytes) else value for name, value in given.items()}
-        steps = self._reranker().steps(unquote(path.split("/")[1]), Search(body, params), self._reader)
+        steps = self._reranker().steps(unquote(path.split("/")[1]), PortalSearch(body, params), self._reader)
 
-        def perform(search: Search | None) -> Any:
+        def perform(search: PortalSearch | None) -> Any:
             if search is None:
                 return self._real.perform_request(method, target, **arguments)
             aimed = path.removesuffix("_search") + search.endpoint
@@ -58,13 +58,13 @@ class _Transport:
             changed = f"{aimed}?{urlencode(search.params)}" if search.params else aimed
             return self._real.perform_request(method, changed, **arguments | {"body": search.body, "headers": headers})
 
-        def send(search: Search | None) -> Reply:
+        def send(search: PortalSearch | None) -> Reply:
             try:
                 return self._reply(perform(search))
             except Exception as error:
                 return _refusal(error)
 
-        async def send_async(search: Search | None) -> Reply:
+        async def send_async(search: PortalSearch | None) -> Reply:
             try:
                 return self._reply(await perform(search))
             except Exception as error:

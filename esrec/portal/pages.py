@@ -4,11 +4,11 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from esrec.engine.connection import hits_of
-from esrec.engine.mapping import ID_FIELD, Field, values_at
-from esrec.engine.queries import having
-from esrec.model import Json
+from esrec.engine.fields.mapping import ID_FIELD, Field, values_at
+from esrec.engine.queries.clauses import having
+from esrec.model.json import Json
 from esrec.portal.steps import GiveUp, Step, checked
-from esrec.portal.window import Search, Window
+from esrec.portal.window import PortalSearch, Window
 
 NOT_IN_A_HIT = ("_version", "_seq_no", "_primary_term", "found")
 
@@ -32,7 +32,7 @@ class Pages:
     def _get(self, key: Field, lean: Sequence[Json]) -> Generator[Step, Any, list[Json]]:
         """A third quicker than a second search."""
         ids = [_name(key, hit)[1] for hit in lean]
-        reply = yield Search({"ids": ids}, {"realtime": "false"}, "_mget")
+        reply = yield PortalSearch({"ids": ids}, {"realtime": "false"}, "_mget")
         if reply.status != 200 or len(set(ids)) < len(ids):
             return []
         hits = []

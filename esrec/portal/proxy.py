@@ -13,7 +13,7 @@ from esrec.engine.transport import to_address
 from esrec.errors import EsrecError
 from esrec.monitoring import Monitor
 from esrec.portal.exchange import Exchange, response_for
-from esrec.portal.reranker import Reader, Reranker
+from esrec.portal.reranker import Reranker, Visitor
 from esrec.portal.steps import awaited
 from esrec.portal.upstream import Upstream
 
@@ -63,12 +63,12 @@ class Proxy:
     async def _search(self, request: web.Request) -> web.StreamResponse:
         headers = request.headers
         explain = headers.get("x-esrec-explain", "false").lower() not in ("false", "0")
-        reader = Reader(headers.get("x-esrec-user") or None, headers.get("x-esrec-weights") or None, explain)
-        if not (reader.user or reader.weights or explain) or not _is_rerankable(request):
+        visitor = Visitor(headers.get("x-esrec-user") or None, headers.get("x-esrec-weights") or None, explain)
+        if not (visitor.user or visitor.weights or explain) or not _is_rerankable(request):
             return await self._upstream.relay(request)
         raw = await request.read()
         try:
-            exchange = Exchange(self._upstream, self._reranker, request, _unpacked(raw, request), reader)
+            exchange = Exchange(self._upstream, self._reranker, request, _unpacked(raw, request), visitor)
             single = request.match_info["endpoint"] == "_search"
             reply, outcomes = await (exchange.search() if single else exchange.multi_search())
         except (ValueError, TypeError, RecursionError, zlib.error):  # the engine will say what is wrong with it

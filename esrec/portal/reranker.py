@@ -3,29 +3,35 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from esrec.config import Settings
-from esrec.engine.catalog import Catalog
-from esrec.engine.connection import Connection, hits_of, is_partial
-from esrec.engine.mapping import ID_FIELD
-from esrec.engine.profiles import ProfileStore, shelves_of
+from esrec.context import Context
+from esrec.engine.connection import Connection, hits_of
+from esrec.engine.fields.mapping import ID_FIELD
+from esrec.engine.stores.bundle import Stores
 from esrec.engine.transport import Send
 from esrec.errors import EsrecError, InvalidRequest
-from esrec.model import Json, check_id
+from esrec.model.json import Json
+from esrec.model.profile import Profile
+from esrec.model.request import Request
+from esrec.model.weights import StatedWeights
+from esrec.pipeline.arrange import Ranked
+from esrec.pipeline.explain import explain
+from esrec.pipeline.notes import notes_on
+from esrec.pipeline.stages import Pipeline
+from esrec.pipeline.stopwatch import Stopwatch
 from esrec.portal.breaker import Breaker
+from esrec.portal.budget import Budget
 from esrec.portal.pages import Pages
+from esrec.portal.query_text import typed_words
 from esrec.portal.steps import ORIGINAL, GiveUp, Outcome, Reply, Step, Steps, Wait, checked
-from esrec.portal.window import PassThrough, Search, Window
-from esrec.ranker import Plan, Ranker
-from esrec.ranking.pool import Pool
-from esrec.ranking.profile import Profile
-from esrec.ranking.weights import StatedWeights
-from esrec.readers import Readers
-from esrec.stopwatch import Stopwatch
+from esrec.portal.window import PassThrough, PortalSearch, Window
+from esrec.readers.feedback import Readers
 
 WARM_UP_SECONDS = 3
 
@@ -33,26 +39,27 @@ log = logging.getLogger("esrec")
 
 
 @dataclass
-class Reader:
+class Visitor:
     """Whom to rank for. The searches of one `_msearch` share it, and so share one look-up."""
 
     user: str | None = None
     weights: StatedWeights | None = None
     explain: bool = False
-    plan: "Future[Plan] | None" = None
+    context: "Future[Context] | None" = None
 
 
 class Reranker:
     def __init__(self, send: Send, settings: Settings) -> None:
         """`send` is for esrec's own look-ups. They are not retried: the portal is waiting."""
         self.settings = settings
-        self.catalog = Catalog(Connection(send, retries=0), settings)
-        self._ranker = Ranker(self.catalog, ProfileStore(self.catalog.connection, settings))
-        self._readers = Readers(self.catalog, self._ranker.profiles)
+        self._stores = Stores.of(Connection(send, retries=0), settings)
+        self.catalog = self._stores.catalog
+        self._pipeline = Pipeline(self._stores)
+        self._readers = Readers(self._stores)
         self._threads = ThreadPoolExecutor(16, "esrec")
         self._breaker = Breaker()
         self._pages = Pages()
-        self._warming = self._threads.submit(self._plan, Reader(weights="content"))
+        self._warming = self._threads.submit(self._context, Visitor(weights="content"))
         self._warm_by = time.monotonic() + WARM_UP_SECONDS
         self.counts: Counter[str] = Counter()
 
@@ -60,52 +67,49 @@ class Reranker:
         """The first statistics may take longer than one search's budget."""
         return Wait(self._warming, max(self._warm_by - time.monotonic(), 0))
 
-    def steps(self, index: str, search: Search, reader: Reader, alone: bool = True) -> Steps:
+    def steps(self, index: str, search: PortalSearch, visitor: Visitor, alone: bool = True) -> Steps:
         """A search that is not `alone` is part of an `_msearch`, which can carry nothing but searches."""
         watch = Stopwatch()
         try:
-            if not reader.user and reader.weights is None:
+            if not visitor.user and visitor.weights is None:
                 raise PassThrough("it names no reader or weights")
             window = Window.of(search, self.settings.t)
             self._check_index(index)
             if not self._breaker.allows():
                 raise GiveUp("paused", "esrec is pausing after repeated failures")
-            outcome = yield from self._rerank(window, reader, alone, watch)
+            outcome = yield from self._rerank(window, visitor, alone, watch)
             self._breaker.succeeded()
         except PassThrough as reason:
             outcome = Outcome((yield ORIGINAL), {"reranked": False, "reason": str(reason)})
         except Exception as error:  # whatever went wrong, the portal gets its hits
             outcome = self._fallen_back(error, (yield ORIGINAL))
         self.counts["reranked" if outcome.report["reranked"] else "fallbacks" if outcome.fallback else "passed"] += 1
-        if reader.explain and outcome.reply.status == 200 and isinstance(outcome.reply.body, dict):
+        if visitor.explain and outcome.reply.status == 200 and isinstance(outcome.reply.body, dict):
             outcome.reply.body["esrec"] = outcome.report
         outcome.seconds = watch.seconds
         return outcome
 
     def _check_index(self, index: str) -> None:
-        survey = self.catalog.survey.current
-        if not set(index.split(",")) <= {self.settings.index, *(survey.schema.indices if survey else ())}:
+        description = self.catalog.description.current
+        if not set(index.split(",")) <= {self.settings.index, *(description.schema.indices if description else ())}:
             raise PassThrough(f"it is not a search of '{self.settings.index}'")
 
-    def _rerank(self, window: Window, reader: Reader, alone: bool, watch: Stopwatch) -> Steps:
-        plan = yield from self._plan_within_budget(reader)
+    def _rerank(self, window: Window, visitor: Visitor, alone: bool, watch: Stopwatch) -> Steps:
+        if not self._warming.done():
+            yield self.warm_up()
+        budget = Budget(self._threads, self.settings.budget_ms)
+        context = yield from self._context_within(budget, visitor)
         watch.lap("profile")
-        survey = self.catalog.survey.get()
-        schema, columns = survey.schema, survey.columns("links" in plan.weights)
+
+        schema = context.schema
         key = schema.roles["id"] if schema.roles["id"].doc_values and not window.needs_engine_ids else ID_FIELD
-        fetching = schema.fetching(columns)
-        if key is ID_FIELD:
-            fetching.pop("stored_fields", None)
-        reply = checked((yield window.request(fetching)))
+        reply = checked((yield window.request(schema.fetching(context.columns, engine_ids=key is ID_FIELD))))
+        hits = hits_of(reply.body)
+        scores = window.scores(hits)
         watch.lap("retrieve")
 
-        hits = hits_of(reply.body)
-        candidates = schema.candidates(hits[: window.t], columns)
-        scores = window.scores(hits)
-        candidates.similarity[:] = scores[: window.t]
-        pool = self._ranker.pool(plan, candidates)
-        order = window.arrange(hits, pool.order(), scores)
-        page = order[window.start : window.end]
+        ranked = yield from self._rank_within(budget, _with_window(context, window, hits, scores))
+        page = window.arrange(hits, ranked.order, scores)[window.start : window.end]
         watch.lap("rank")
 
         may_get = alone and len(schema.indices) == 1
@@ -116,33 +120,23 @@ class Reranker:
             found["max_score"] = max([found["max_score"], *scores])
         watch.lap("fetch")
         rows = [row for row in page if row < window.t]
-        return Outcome(reply, _explanation(plan, pool, rows, window.start) if reader.explain else {"reranked": True})
+        return Outcome(reply, _explanation(ranked, rows, window.start) if visitor.explain else {"reranked": True})
 
-    def _plan_within_budget(self, reader: Reader) -> Generator[Step, Any, Plan]:
-        if not self._warming.done():
-            yield self.warm_up()
-        if reader.user is None and self.catalog.survey.current and self._ranker.profiles.audience.current:
-            return self._plan(reader)  # it needs no request
-        if not reader.plan:
-            reader.plan = self._threads.submit(self._plan, reader)
-        if not reader.plan.done():
-            yield Wait(reader.plan, self.settings.budget_ms / 1000)
-        if reader.plan.cancel() or not reader.plan.done():
-            raise GiveUp("budget", f"esrec's look-ups took over {self.settings.budget_ms:g} ms")
-        return reader.plan.result()
+    def _context_within(self, budget: Budget, visitor: Visitor) -> Generator[Step, Any, Context]:
+        if visitor.user is None and self.catalog.description.current and self._stores.profiles.counts.current:
+            return self._context(visitor)  # it needs no request
+        visitor.context = visitor.context or self._threads.submit(self._context, visitor)
+        return (yield from budget.wait_for(visitor.context))
 
-    def _plan(self, reader: Reader) -> Plan:
-        if reader.user is not None:
-            check_id(reader.user, "user")
-        profile, tuned = self._readers.load(reader.user) if reader.user else (Profile(""), None)
-        plan = self._ranker.plan(reader.weights, None, profile, tuned, feed=False)
-        if "coread" in plan.weights:
-            request = self._ranker.profiles.neighbours_request(plan.library, reader.user)
-            [reply] = self.catalog.connection.searches([request])
-            if is_partial(reply):
-                plan.notes.append("Some readers' libraries could not be read.")
-            self._ranker.weigh_shelves(plan, shelves_of(reply))
-        return plan
+    def _context(self, visitor: Visitor) -> Context:
+        request = Request(k=1, t=self.settings.t, user=visitor.user, weights=visitor.weights)
+        profile, tuned = self._readers.load(visitor.user) if visitor.user else (Profile(""), None)
+        return self._pipeline.context(request, profile, tuned, kind="search")
+
+    def _rank_within(self, budget: Budget, context: Context) -> Generator[Step, Any, Ranked]:
+        if context.request.user is None:
+            return self._pipeline.rank(context)  # stated weights alone need no look-up
+        return (yield from budget.spend_on(partial(self._pipeline.rank, context)))
 
     def _fallen_back(self, error: Exception, reply: Reply) -> Outcome:
         kind = error.kind if isinstance(error, GiveUp) else "invalid" if isinstance(error, InvalidRequest) else "error"
@@ -157,17 +151,20 @@ class Reranker:
         return Outcome(reply, {"reranked": False, "reason": reason}, kind)
 
 
-def _explanation(plan: Plan, pool: Pool, rows: list[int], start: int) -> Json:
-    hits = pool.hits(rows, start + 1, {id: {} for id in pool.candidates.ids})
-    shown = [
-        {key: value for key, value in asdict(hit).items() if key not in ("title", "article", "exact_match")}
-        for hit in hits
-    ]
+def _with_window(context: Context, window: Window, hits: Sequence[Json], scores: Sequence[float]) -> Context:
+    scored = [hit | {"_score": score} for hit, score in zip(hits[: window.t], scores, strict=False)]
+    words = None if context.weighting.is_stated else typed_words(window.search)
+    return replace(context, window=scored, request=replace(context.request, query=words) if words else context.request)
+
+
+def _explanation(ranked: Ranked, rows: list[int], start: int) -> Json:
+    hits = explain(ranked, rows, start + 1, {id: {} for id in ranked.candidates.ids})
+    weighting = ranked.context.weighting
     return {
         "reranked": True,
-        "weights": plan.weights,
-        "weights_source": plan.source,
-        "v": plan.v,
-        "notes": plan.notes,
-        "hits": shown,
+        "weights": weighting.weights,
+        "weights_source": weighting.source,
+        "v": weighting.v,
+        "notes": notes_on(ranked),
+        "hits": [{key: value for key, value in asdict(hit).items() if key not in ("title", "article")} for hit in hits],
     }

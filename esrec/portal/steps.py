@@ -6,8 +6,8 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from esrec.model import Json
-from esrec.portal.window import Search
+from esrec.model.json import Json
+from esrec.portal.window import PortalSearch
 
 
 class Reply(NamedTuple):
@@ -38,7 +38,7 @@ class GiveUp(Exception):
 
 
 ORIGINAL = None  # a step that asks for the portal's request, untouched
-Step: TypeAlias = Wait | Search | None
+Step: TypeAlias = Wait | PortalSearch | None
 Steps: TypeAlias = Generator[Step, Any, Outcome]
 
 
@@ -48,14 +48,14 @@ def checked(reply: Reply) -> Reply:
     return reply
 
 
-def run(steps: Steps, send: Callable[[Search | None], Reply]) -> Outcome:
+def run(steps: Steps, send: Callable[[PortalSearch | None], Reply]) -> Outcome:
     answer: Any = None
     while not isinstance(step := advance(steps, answer), Outcome):
         answer = wait([step.future], step.seconds) if isinstance(step, Wait) else send(step)
     return step
 
 
-async def run_async(steps: Steps, send: Callable[[Search | None], Awaitable[Reply]]) -> Outcome:
+async def run_async(steps: Steps, send: Callable[[PortalSearch | None], Awaitable[Reply]]) -> Outcome:
     answer: Any = None
     while not isinstance(step := advance(steps, answer), Outcome):
         answer = await (awaited(step) if isinstance(step, Wait) else send(step))

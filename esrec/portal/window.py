@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from esrec.model import Json
+from esrec.model.json import Json
 
 Params = dict[str, str]
 
@@ -71,7 +71,7 @@ class PassThrough(Exception):
     """The search goes to the engine as it is. The message says why."""
 
 
-class Search(NamedTuple):
+class PortalSearch(NamedTuple):
     body: Json
     params: Params
     endpoint: str = "_search"
@@ -79,14 +79,14 @@ class Search(NamedTuple):
 
 @dataclass(frozen=True)
 class Window:
-    search: Search
+    search: PortalSearch
     start: int
     end: int
     t: int
     score_at: int | None  # the place of `_score` in the sort, if there is one; what comes before it are tiers
 
     @classmethod
-    def of(cls, search: Search, t: int) -> "Window":
+    def of(cls, search: PortalSearch, t: int) -> "Window":
         body, params, _ = search
         if not isinstance(body, dict):
             raise PassThrough("the body is not a JSON object")
@@ -118,13 +118,13 @@ class Window:
         body, params, _ = self.search
         return PLAIN.issuperset((*body, *params)) and not re.search("'(inner_hits|_name|percolate)'", str(body))
 
-    def request(self, fetching: Json) -> Search:
+    def request(self, fetching: Json) -> PortalSearch:
         body, changes = self.search.body, {**fetching, "size": max(self.t, self.end)}
         if "fields" in body and "top_hits" in str(body):  # on Elasticsearch that aggregation inherits them
             changes["fields"] = body["fields"]
         return self._changed(OF_EACH_HIT, changes)
 
-    def page_request(self, only: Json, count: int, id_field: str | None) -> Search:
+    def page_request(self, only: Json, count: int, id_field: str | None) -> PortalSearch:
         body = self.search.body
         changes: Json = {"size": min(2 * count, max(self.t, self.end)), "track_total_hits": False}
         if id_field:
@@ -165,15 +165,15 @@ class Window:
     def _has(self, *keys: str) -> bool:
         return any(key in part for part in self.search[:2] for key in keys)
 
-    def _changed(self, removed: Sequence[str], changes: Json) -> Search:
+    def _changed(self, removed: Sequence[str], changes: Json) -> PortalSearch:
         body, params = (
             {k: v for k, v in part.items() if k not in removed and k not in ("from", "size")}
             for part in self.search[:2]
         )
-        return Search(body | changes, params)
+        return PortalSearch(body | changes, params)
 
 
-def _number(search: Search, key: str, default: int) -> int:
+def _number(search: PortalSearch, key: str, default: int) -> int:
     text = str(search.params.get(key, search.body.get(key, default)))
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise PassThrough(f"`{key}` is not a whole number")

@@ -9,9 +9,9 @@ from typing import Any
 
 from esrec.config import Settings, load_settings
 from esrec.engine.transport import is_async, to_client
+from esrec.model.weights import StatedWeights
 from esrec.portal.interception import intercepted
-from esrec.portal.reranker import Reader, Reranker
-from esrec.ranking.weights import StatedWeights
+from esrec.portal.reranker import Reranker, Visitor
 
 
 def personalize(
@@ -32,11 +32,11 @@ def personalize(
     def reranker() -> Reranker:
         return Reranker(to_client(client, asyncio.get_running_loop() if is_async(client) else None), loaded)
 
-    return Personalized(client, reranker, Reader()).bind(user, weights)
+    return Personalized(client, reranker, Visitor()).bind(user, weights)
 
 
 class Personalized:
-    def __init__(self, client: Any, reranker: Callable[[], Reranker], reader: Reader) -> None:
+    def __init__(self, client: Any, reranker: Callable[[], Reranker], reader: Visitor) -> None:
         self._client = client
         self._reranker = reranker
         self._reader = reader
@@ -51,7 +51,7 @@ class Personalized:
     ) -> Any:
         """The client's own `search`. With `esrec_explain`, the reply's `esrec` key explains the order."""
         bound = self._reader
-        reader = Reader(
+        reader = Visitor(
             bound.user if user is None else str(user),
             bound.weights if weights is None else weights,
             esrec_explain or bound.explain,
@@ -64,7 +64,9 @@ class Personalized:
         self, user: str | None = None, weights: StatedWeights | None = None, explain: bool = False
     ) -> "Personalized":
         """A wrapper whose every search is for this reader, as `Search(using=...)` needs."""
-        return Personalized(self._client, self._reranker, Reader(None if user is None else str(user), weights, explain))
+        return Personalized(
+            self._client, self._reranker, Visitor(None if user is None else str(user), weights, explain)
+        )
 
     def options(self, **options: Any) -> "Personalized":
         return Personalized(self._client.options(**options), self._reranker, self._reader)

@@ -1,26 +1,42 @@
 """The articles to be ranked, as columns, and the catalogue's statistics that scale them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import NamedTuple
 
-from esrec.ranking.compromise import Floats
+import numpy as np
+
+from esrec.ranking.vikor import Floats
 
 
-@dataclass
+@dataclass(frozen=True)
 class Candidates:
     """Each column has one entry per article, in retrieval order. NaN is a missing value."""
 
     ids: list[str]
-    similarity: Floats
+    words: Floats  # the engine's score for the words of the request
     indicators: dict[str, Floats]  # raw; `date` is in months since year 0
-    categories: dict[str, list[list[str]]] = field(default_factory=dict)  # by field
-    references: list[list[str]] | None = None
-    dois: list[str | None] | None = None
-    coread: Floats | None = None
-    unread: frozenset[str] = frozenset()  # their `coread` is an estimate
-    links: Floats | None = None
-    interests: list[int | None] | None = None  # which of a reader's several interests found each
-    shares: list[float] = field(default_factory=list)  # of those interests
+    lists: dict[str, list[list[str]]]  # by role: references, DOIs and categories
+    sources: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each one's own score, by id
+    interest_of: Mapping[str, int] = field(default_factory=dict)  # which of the reader's interests found an article
+    partial: bool = False  # part of the engine did not answer
+
+    def scores_from(self, source: str) -> Floats:
+        """0 for a candidate that the source does not know."""
+        return looked_up(self.sources.get(source, {}), self.ids)
+
+    def by_id_or_doi(self, table: Mapping[str, float]) -> Floats:
+        """References name an article by either."""
+        found = looked_up(table, self.ids)
+        for row, dois in enumerate(self.lists.get("doi", ())):
+            if dois and dois[0] != self.ids[row]:
+                found[row] += table.get(dois[0], 0.0)
+        return found
+
+    def rows_from(self, source: str) -> list[int]:
+        known = self.sources.get(source)
+        return [row for row, id in enumerate(self.ids) if id in known] if known else []
 
 
 class Span(NamedTuple):
@@ -35,6 +51,11 @@ class Statistics:
     coverage: dict[str, float]  # share of articles that have each indicator or field
     typical: dict[str, float]  # mean value of each criterion
 
+    @property
+    def years(self) -> list[int]:
+        """The first and the last, leaving out wild dates; or none."""
+        return [int(month // 12) for month in self.spans.get("date", ())]
+
 
 def months(year: int, month: int | None) -> float:
     """A date with no month counts as the middle of its year."""
@@ -44,3 +65,7 @@ def months(year: int, month: int | None) -> float:
 def date_text(value: float) -> str:
     year, month = divmod(value, 12)
     return f"{year:.0f}" if month % 1 else f"{year:.0f}-{month + 1:02.0f}"
+
+
+def looked_up(table: Mapping[str, float], keys: Sequence[str] | Mapping[str, int]) -> Floats:
+    return np.fromiter(map(table.get, keys, repeat(0.0)), float, len(keys))

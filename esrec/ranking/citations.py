@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from esrec.ranking.compromise import Floats
+from esrec.ranking.vikor import Floats
 
 DAMPING = 0.85
 ITERATIONS = 100

@@ -7,7 +7,7 @@ from fastapi import Depends, Query
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from esrec.errors import InvalidRequest
-from esrec.model import check_id
+from esrec.model.identity import check_id
 from esrec.web.failures import Refusal
 from esrec.web.inputs import User
 from esrec.web.service import TheService

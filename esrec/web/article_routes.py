@@ -1,44 +1,43 @@
 """Routes that find and rank articles."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from esrec.errors import InvalidRequest, UnknownArticle
-from esrec.model import Article
+from esrec.model.article import Article
+from esrec.model.result import Result
 from esrec.recommender import Recommender
-from esrec.result import Result
 from esrec.web.access import TheCaller
 from esrec.web.failures import Refusal
-from esrec.web.inputs import ArticleId, Listing, Ranking, Related, Search
-from esrec.web.replies import ARTICLE_REFERENCE, Overview
+from esrec.web.inputs import AnyListing, ArticleId, Listing, RelatedListing, SearchListing
+from esrec.web.replies import ARTICLE_REFERENCE, CatalogOverview
 from esrec.web.service import TheService
-
-LISTED_VENUES = 200
 
 router = APIRouter(prefix="/v1", tags=["Articles"])
 
 
 @router.get("/search")
-def search(asked: Annotated[Search, Query()], caller: TheCaller, service: TheService) -> Result:
+def search(asked: Annotated[SearchListing, Query()], caller: TheCaller, service: TheService) -> Result:
     """Articles that match plain words, in the order of the reader's weights."""
-    return rank(Ranking(**dict(asked)), caller, service)
+    return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.get("/related")
-def related(asked: Annotated[Related, Query()], caller: TheCaller, service: TheService) -> Result:
+def related(asked: Annotated[RelatedListing, Query()], caller: TheCaller, service: TheService) -> Result:
     """Articles like those in `like`."""
-    return rank(Ranking(**dict(asked)), caller, service)
+    return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.get("/recommendations")
 def recommendations(asked: Annotated[Listing, Query()], caller: TheCaller, service: TheService) -> Result:
     """Unread articles that suit the reader. With no reader, the catalogue's leading articles."""
-    return rank(Ranking(**dict(asked)), caller, service)
+    return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.post("/rank")
-def rank(asked: Ranking, caller: TheCaller, service: TheService) -> Result:
+def rank(asked: AnyListing, caller: TheCaller, service: TheService) -> Result:
     """Any of the three lists, with nothing in the URL. It also takes a long text and an engine filter."""
     if asked.filter is not None:
         caller.require_service("filter")
@@ -55,21 +54,12 @@ def article(article: Annotated[ArticleId, Query()], caller: TheCaller, service: 
 
 
 @router.get("/catalog")
-def catalog(caller: TheCaller, service: TheService) -> Overview:
+def catalog(caller: TheCaller, service: TheService) -> CatalogOverview:
     """What a page needs to build its sliders and filters."""
-    recommender = service.recommender
-    recommender.catalog.require_visibility()
-    return Overview(
-        articles=recommender.catalog.survey.get().statistics.size,
-        criteria=recommender.ranker.criteria,
-        presets=recommender.ranker.presets,
-        venues=recommender.catalog.commonest("venue", LISTED_VENUES),
-        years=service.years(),
-        token_reader=caller.only_reader,
-    )
+    return CatalogOverview(**asdict(service.recommender.overview()), token_reader=caller.only_reader)
 
 
-def _ranked(recommender: Recommender, asked: Ranking, user: str | None) -> Result:
+def _ranked(recommender: Recommender, asked: AnyListing, user: str | None) -> Result:
     options = asked.options()
     options["filter"] = asked.filter
     if asked.query is None:

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from esrec.model import Article
-from esrec.result import Hit
+from esrec.model.article import Article
+from esrec.model.result import Hit
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)

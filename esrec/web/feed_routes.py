@@ -30,7 +30,7 @@ def feed(address: str, service: TheService, request: Request) -> AtomResponse:
     """The reader's best unread articles from the catalogue's last two years, as Atom. Needs no token."""
     if not (reader := service.keys.reader_of_feed(address)):
         raise Refusal(404, "There is no such feed.", "address")
-    recommender, years = service.recommender, service.years()
+    recommender, years = service.recommender, service.recommender.overview().years
     since = max(years[1] - NEW_YEARS + 1, 1) if years else None
     result = recommender.recommend(user=reader, years=(since, None), k=min(FEED_LENGTH, recommender.settings.t))
     hits = service.measured(result).hits

@@ -6,9 +6,10 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from esrec.errors import InvalidRequest
-from esrec.model import MAX_ID_BYTES, Action, Json
-from esrec.recommender import MAX_INTERESTS
-from esrec.request import MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
+from esrec.model.event import Action
+from esrec.model.identity import MAX_ID_BYTES
+from esrec.model.json import Json
+from esrec.model.request import MAX_INTERESTS, MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
 
 MAX_K = 100
 MAX_T = 1000
@@ -62,15 +63,15 @@ class Listing(Input):
         )
 
 
-class Search(Listing):
+class SearchListing(Listing):
     query: Words = Field(examples=["neural networks"])
 
 
-class Related(Listing):
+class RelatedListing(Listing):
     like: list[ArticleId] = Field(min_length=1, max_length=MAX_LIKED, examples=[["10.1007/bf02478259"]])
 
 
-class Ranking(Listing):
+class AnyListing(Listing):
     """With `query` it is a search. With `like` or `text` it finds related articles. With none it is "for you"."""
 
     query: Words | None = None

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from fastapi import APIRouter, Request
 
-from esrec.result import ReaderSummary
+from esrec.model.result import ReaderSummary
 from esrec.web.access import TheCaller, TheReader
 from esrec.web.failures import Refusal
 from esrec.web.inputs import Feedback, ProfileChange, TokenOrder

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from esrec.model import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS, Json
+from esrec.model.article import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS
+from esrec.model.json import Json
 
 # Documented but not enforced: an article may carry extra fields of any type.
 ARTICLE_SCHEMA = {
@@ -21,7 +22,7 @@ ARTICLE_SCHEMA = {
 ARTICLE_REFERENCE = {"$ref": "#/components/schemas/Article"}
 
 
-class Overview(BaseModel):
+class CatalogOverview(BaseModel):
     articles: int
     criteria: list[str]
     presets: dict[str, dict[str, float]]

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from esrec.model.result import Result
 from esrec.monitoring import Monitor
 from esrec.recommender import Recommender
-from esrec.result import Result
 from esrec.web.keys import Keys
 
 
@@ -22,11 +22,6 @@ class Service:
         if result.partial:
             self.monitor.fallbacks.labels("partial").inc()
         return result
-
-    def years(self) -> list[int]:
-        """The catalogue's first and last, leaving out wild dates."""
-        months = self.recommender.catalog.survey.get().statistics.spans.get("date", ())
-        return [int(month // 12) for month in months]
 
 
 async def service_of(request: Request) -> Service:

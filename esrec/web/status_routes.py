@@ -19,9 +19,7 @@ async def health() -> Status:
 @router.get("/ready")
 def ready(service: TheService) -> Status:
     """The engine answers and has the catalogue. Needs no token."""
-    recommender = service.recommender
-    recommender.connection.count(recommender.settings.index, {"match_none": {}})
-    recommender.catalog.require_visibility()
+    service.recommender.check()
     return Status(status="ready")
 
 

@@ -9,7 +9,8 @@ from click.testing import CliRunner
 from esrec.cli.main import main
 from esrec.formats.articles import ArticleFile
 from esrec.formats.options import ReadOptions
-from esrec.model import Problem, Record
+from esrec.model.article import Record
+from esrec.model.report import Problem
 
 
 @pytest.fixture

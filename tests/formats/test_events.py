@@ -6,7 +6,8 @@ import pytest
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
-from esrec.model import Event, Record
+from esrec.model.article import Record
+from esrec.model.event import Event
 
 WHEN = datetime(2024, 3, 14, 13, 5, tzinfo=UTC)
 PATTERN = r"/record/(?P<article>[^/?]+)"

@@ -1,8 +1,8 @@
 import pytest
 
 from esrec.errors import BadFile
-from esrec.formats.rank_matching import affiliation_rank, author_rank, venue_level
-from esrec.formats.ranks import read_ranks
+from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
+from esrec.formats.levels.reading import read_levels
 
 SCIMAGO = """Rank;Sourceid;Title;Type;Issn;SJR;SJR Best Quartile
 1;1;"Ferry & Port Studies";journal;"1234567X, 11112222";7,569;Q1
@@ -19,7 +19,7 @@ CORE = """1, International Conference on Ferry Queues,ICFQ,CORE2023,A*,Yes,46,,
 @pytest.fixture
 def table(saved):
     def without_problems(content, kind="venue"):
-        ranks, problems = read_ranks(saved(content), kind)
+        ranks, problems = read_levels(saved(content), kind)
         assert problems == []
         return ranks
 
@@ -81,14 +81,14 @@ def test_own_two_columns(table, header):
 
 
 def test_a_bad_level_is_reported(saved):
-    ranks, [problem] = read_ranks(saved("venue,level\nPorts,4\nDocks,9\n"), "venue")
+    ranks, [problem] = read_levels(saved("venue,level\nPorts,4\nDocks,9\n"), "venue")
     assert (ranks.by_name, problem.place) == ({"ports": 4}, "line 3")
 
 
 def test_a_league_table_is_not_read_as_levels(saved):
     rows = "".join(f"College {letter},{place}\n" for place, letter in enumerate("ABCDEFGHIJ", 1))
     with pytest.raises(BadFile, match="levels from 0 to 4"):
-        read_ranks(saved("name,rank\n" + rows), "affiliation")
+        read_levels(saved("name,rank\n" + rows), "affiliation")
 
 
 def test_authors(table):

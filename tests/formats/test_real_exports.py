@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from esrec.formats.rank_matching import venue_level
-from esrec.formats.ranks import read_ranks
+from esrec.formats.levels.matching import venue_level
+from esrec.formats.levels.reading import read_levels
 from tests.paths import SHARED
 
 pytestmark = pytest.mark.shared
@@ -105,14 +105,14 @@ def test_corpora_lose_nothing(convert, name):
 
 def test_every_cnki_paper_gets_a_level(convert):
     result, articles = convert(SHARED / "data/cnki-papers.csv")
-    table, problems = read_ranks(SHARED / "data/cnki-journals.csv", "venue")
+    table, problems = read_levels(SHARED / "data/cnki-journals.csv", "venue")
     assert (result.exit_code, len(articles), problems) == (0, 14134, [])
     assert {venue_level(table, article["venue"], []) for article in articles} == {3, 4}
 
 
 @pytest.mark.parametrize("entry", VENUE_TABLES, ids=lambda entry: entry["path"])
 def test_venue_tables(entry):
-    table, problems = read_ranks(EXPORTS / entry["path"], "venue")
+    table, problems = read_levels(EXPORTS / entry["path"], "venue")
     assert problems == []
     assert len(table.by_name) > 0.8 * entry["records"]  # the yearly volumes of a conference share a name
     assert venue_level(table, entry["first"]["title"], []) == (4 if entry["format"] == "scimago" else 2)

@@ -12,11 +12,14 @@ from hypothesis import strategies as st
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import clean_article
 from esrec.formats.events import EventFile
-from esrec.formats.names import COLUMNS
-from esrec.formats.rank_matching import affiliation_rank, author_rank, venue_level
-from esrec.formats.ranks import read_ranks
-from esrec.formats.source import MAX_RECORD
-from esrec.model import ARTICLE_KEYS, Event, Problem, RankTable, check_id
+from esrec.formats.field_names import COLUMNS
+from esrec.formats.files.input_file import MAX_RECORD
+from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
+from esrec.formats.levels.reading import read_levels
+from esrec.model.article import ARTICLE_KEYS, LevelTable
+from esrec.model.event import Event
+from esrec.model.identity import check_id
+from esrec.model.report import Problem
 
 fuzz = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -118,9 +121,9 @@ def test_damaged_event_files(saved, template, pattern, parts):
 @given(parts=st.lists(texts, min_size=3, max_size=3), kind=st.sampled_from(["venue", "author", "affiliation"]))
 def test_damaged_rank_tables(saved, parts, kind):
     with suppress(BadFile):
-        table, _ = read_ranks(saved(filled("name,level\n§,4\nPorts,§\n§", parts)), kind)
+        table, _ = read_levels(saved(filled("name,level\n§,4\nPorts,§\n§", parts)), kind)
         assert all(0 <= level <= 4 for level in table.by_name.values())
-    empty = RankTable()
+    empty = LevelTable()
     assert venue_level(empty, parts[0], []) is author_rank(empty, parts) is affiliation_rank(empty, parts) is None
 
 

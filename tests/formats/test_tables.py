@@ -132,10 +132,10 @@ def test_map_overrides_and_adds_fields(articles):
 
 
 def test_columns_and_progress_are_reported(saved):
-    file = ArticleFile(saved(gzip.compress(b"Article Title,Published,Shelf\nFerries,2019-03-01,B2\n")))
+    file = ArticleFile(saved(gzip.compress(b"Article Title,Published,Neighbour\nFerries,2019-03-01,B2\n")))
     list(file)
     assert file.columns == {"title": ["Article Title"], "year": ["Published"], "month": ["Published"]}
-    assert (file.format, file.unused, file.position) == ("CSV", ["Shelf"], file.size)
+    assert (file.format, file.unused, file.position) == ("CSV", ["Neighbour"], file.size)
 
 
 def test_the_sheet_with_articles_is_found(read, workbook):
@@ -157,7 +157,7 @@ def test_the_sheet_with_articles_is_found(read, workbook):
     [
         ("", {}, "is empty"),
         ("title,year\n", {}, "has no records"),
-        ("Name,Shelf\nFerries,B2\n", {}, "--map title=COLUMN"),
+        ("Name,Neighbour\nFerries,B2\n", {}, "--map title=COLUMN"),
         ("title\nFerries\n", {"mapping": {"year": "When"}}, "no column 'When'"),
         ("<?xml version='1.0'?><records/>", {}, "is XML"),
         (b"PK\x03\x04 cut short", {}, "damaged"),
@@ -167,3 +167,7 @@ def test_the_sheet_with_articles_is_found(read, workbook):
 def test_a_file_that_cannot_be_read_says_why(read, content, options, message):
     with pytest.raises(BadFile, match=message):
         read(content, **options)
+
+
+def test_an_accent_after_a_megabyte_of_ascii(articles):
+    assert articles("title\n" + "Ferries of the north and the south\n" * 32_000 + "Café\n")[-1] == {"title": "Café"}

@@ -14,7 +14,7 @@ from esrec.errors import AccessDenied, ConfigError, EngineUnavailable
 from esrec.evaluation.tuning import tune
 from tests import catalogue
 from tests.catalogue import ids
-from tests.forwarder import DROP, Forwarder
+from tests.forwarder import DROP, Forwarder, searches_in
 
 BUSY = {"type": "es_rejected_execution_exception", "reason": "queue is full"}
 
@@ -75,9 +75,10 @@ def test_partial_results_are_flagged_and_not_kept(forwarder, stocked):
 
     def lose_a_shard(call, forward):
         reply = json.loads(forward()[1])
-        if "_search" in call.path and "allow_partial_search_results=false" not in call.path:
-            reply["_shards"] |= {"total": 2, "failed": 1}
-            del reply["hits"]["hits"][::2]
+        if "search" in call.path and "allow_partial_search_results=false" not in call.path:
+            for search in searches_in(reply):
+                search["_shards"] |= {"total": 2, "failed": 1}
+                del search["hits"]["hits"][::2]
         return 200, json.dumps(reply).encode()
 
     forwarder.fault = lose_a_shard

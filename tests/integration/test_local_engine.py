@@ -101,7 +101,7 @@ def test_acknowledged_writes_survive_kills_and_the_servers_recover(own):
 
         assert own.start() == url
         recommender.connection.refresh("_all")
-        assert len(recommender.catalog.resolve([f"a{number}" for number in range(2000)])) == 2000
+        assert len(recommender.stores.catalog.resolve([f"a{number}" for number in range(2000)])) == 2000
         assert recorded <= {event["article"] for event in recommender.export_profile("ann")["events"]}
         assert recorded <= {entry.id for entry in recommender.profile("ann").library}
         assert search(proxy, "articles", query, User="ann", Explain="1")["esrec"]["reranked"]

@@ -9,15 +9,15 @@ from esrec.evaluation.comparison import compare
 from esrec.evaluation.splits import hold_out
 from esrec.evaluation.trial import open_trial
 from esrec.evaluation.tuning import tune
-from esrec.model import ignore_progress
-from esrec.ranking.profile import Defaults
+from esrec.model.profile import Tuned
+from esrec.model.report import ignore_progress
 from tests import catalogue
 
 
 def test_tuning_replaces_bad_defaults_and_keeps_good_ones(fresh):
     fresh.import_events(catalogue.events(150))
     profile = fresh.export_profile("reader-1")
-    fresh.ranker.profiles.save_defaults(Defaults({"recentness": 50}))
+    fresh.stores.profiles.save_defaults(Tuned({"recentness": 50}))
     first = tune(fresh)
     assert first.stored and first.by_time and first.after > 1.5 * first.before
     assert max(first.defaults.weights, key=first.defaults.weights.get) == "coread"
@@ -40,12 +40,11 @@ def test_held_out_events_and_later_citations_do_not_leak(fresh):
     events = [on(2000, f"u{u}", f"coral-{n}") for u in range(5) for n in (0, 1, 2, 4)]
     events += [on(2010, f"u{u}", "coral-3") for u in range(5)]
     fresh.import_events(events)
-    with open_trial(fresh.catalog, hold_out(events), 10, ignore_progress) as trial:
+    with open_trial(fresh.stores, hold_out(events), 10, ignore_progress) as trial:
         assert trial.gains["u0"] == {"coral-3": 1}
-        assert "coral-3" not in trial.store.audience.get().readers
-        run = trial.run(next(trial.profiles("fitted")))
-        found = trial.candidates(run)
-    assert "coral-3" not in run.plan.coread
+        assert "coral-3" not in trial.stores.profiles.counts.get().readers
+        found = trial.rank(next(trial.profiles("fitted"))).candidates
+    assert "coral-3" not in found.sources["coread"]
     articles = {article["id"]: article for article in catalogue.articles()}
     for id, citations in zip(found.ids, found.indicators["citations"], strict=True):
         later = sum(id in other["references"] and other["year"] > 2000 for other in articles.values())

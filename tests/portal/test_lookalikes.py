@@ -7,7 +7,7 @@ from esrec import Event, Recommender, personalize
 from esrec.cli.main import main
 from esrec.errors import ConfigError, ForeignIndex, UnknownArticle
 from esrec.formats.articles import ArticleFile
-from esrec.model import Record
+from esrec.model.article import Record
 from tests.paths import SHARED
 from tests.portal.running import HTTP, hit_ids, place_of_score, running, search, without_order
 from tests.portal.shapes import PORTALS
@@ -64,7 +64,7 @@ class Attached:
 
     def _everything(self):
         hits = search(self.url, self.alias, {"size": 5000})["hits"]["hits"]
-        return dict(zip(self.recommender.catalog.schema.ids(hits), hits, strict=True))
+        return dict(zip(self.recommender.stores.catalog.schema.ids(hits), hits, strict=True))
 
 
 @pytest.fixture(scope="module", params=PORTALS)

@@ -38,7 +38,7 @@ def test_dates_in_any_form_and_ids_with_a_normalizer(portal, date_of, date_type)
 
 
 def test_a_profile_forgets_the_words_of_a_record_that_is_hidden_later(portal, new_index, monkeypatch):
-    monkeypatch.setattr("esrec.engine.tastes.TINY_CATALOGUE", 0)
+    monkeypatch.setattr("esrec.readers.building.TINY_CATALOGUE", 0)
     recommender = portal()
     recommender.record("ann", "AB1")
     assert "okapi" in recommender.profile("ann").terms[0]

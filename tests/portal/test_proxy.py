@@ -99,16 +99,15 @@ def test_credentials_are_forwarded_and_never_lent(forwarder, index):
             forwarder.calls.clear()
             HTTP.request("POST", f"{proxy}/{index}/_search", json=BODY, headers=sent | {"X-Esrec-User": "reader-1"})
             HTTP.request("GET", f"{proxy}/{index}/_doc/coral-1", headers=sent)
+            own = [call for call in forwarder.calls if "profiles" in call.path or b"esrec-profiles" in call.body]
             callers = [
                 call
                 for call in forwarder.calls
-                if "profiles" not in call.path and b"aggs" not in call.body and "_mapping" not in call.path
+                if call not in own and b"aggs" not in call.body and "_mapping" not in call.path
             ]
             assert [call.headers.get("authorization") for call in callers] == [sent.get("authorization")] * 3
             assert not any("x-esrec-user" in call.headers for call in forwarder.calls)
-            assert {call.headers["authorization"] for call in forwarder.calls if "profiles" in call.path} == {
-                "ApiKey own"
-            }
+            assert {call.headers["authorization"] for call in own} == {"ApiKey own"}
 
 
 def test_it_reports_an_outage_and_recovers(forwarder, index):

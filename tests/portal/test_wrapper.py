@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 
 from esrec import Recommender, personalize
+from tests import catalogue
 from tests.catalogue import ids
 from tests.portal.running import hit_ids
 
@@ -130,3 +131,10 @@ def test_partial_results_stay_flagged(client_classes, forwarder, index):
     assert wrapper.search(index=index, body=BODY, weights="latest")["timed_out"]
     forwarder.fault = lambda call, forward: None
     assert not wrapper.search(index=index, body=BODY, weights="latest")["timed_out"]
+
+
+def test_an_exact_title_comes_first_as_in_the_library(client, index, stocked):
+    wrapper = personalize(client, index=index, budget_ms=20_000)
+    for article in catalogue.articles()[80:160:8]:
+        body = {"query": {"bool": {"must": [{"match": {"abstract": article["title"]}}]}}}
+        assert hit_ids(wrapper.search(index=index, body=body, user="reader-1"))[0] == article["id"]

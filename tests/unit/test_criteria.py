@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from esrec.errors import InvalidRequest
+from esrec.model.weights import normalised, parse_weights
 from esrec.ranking.candidates import Span, months
 from esrec.ranking.citations import Graph
-from esrec.ranking.criteria import date_span, fill_missing, scaled
-from esrec.ranking.weights import PRESETS, normalised, parse_weights
+from esrec.ranking.scaling import date_span, fill_missing, scaled
+from esrec.ranking.weights import PRESETS
 
 CRITERIA = ["similarity", "authority", "recentness"]
 

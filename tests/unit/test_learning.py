@@ -4,10 +4,11 @@ import pytest
 
 from esrec import Event
 from esrec.errors import InvalidRequest
-from esrec.ranking import learning
-from esrec.ranking.history import verdicts
-from esrec.ranking.interests import Reading, learn_interests, unit
-from esrec.ranking.learning import Example
+from esrec.ranking.terms import unit
+from esrec.readers import learning
+from esrec.readers.history import verdicts
+from esrec.readers.interests import Reading, learn_interests
+from esrec.readers.learning import Example
 
 DAY = datetime(2025, 1, 1, tzinfo=UTC)
 

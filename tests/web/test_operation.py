@@ -2,7 +2,6 @@ import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import orjson
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -61,7 +60,7 @@ def test_the_server_answers_503_without_its_engine_and_recovers_by_itself(fragil
 def test_a_partial_result_is_flagged_and_counted(fragile, wire):
     def time_out(call, forward):
         status, body = forward()
-        return status, orjson.dumps(orjson.loads(body) | {"timed_out": True})
+        return status, body.replace(b'"timed_out":false', b'"timed_out":true')
 
     wire.fault = time_out
     assert fragile.get("/v1/search", query="neural")["partial"]

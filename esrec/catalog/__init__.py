@@ -1,0 +1,1 @@
+"""Changes the catalogue: loading, merging, levels, citations and rebuilding."""

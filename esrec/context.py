@@ -1,0 +1,79 @@
+"""All that is known of one request before its candidates are sought. Sources and criteria read it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from esrec.config import Settings
+from esrec.engine.fields.schema import Schema
+from esrec.engine.queries.scope import Scope
+from esrec.engine.stores.articles import Description
+from esrec.engine.stores.bundle import Stores
+from esrec.model.json import Json
+from esrec.model.profile import Profile, Tuned
+from esrec.model.request import Kind, Request
+from esrec.model.weights import Weights, WeightsSource
+from esrec.ranking.candidates import Statistics
+from esrec.ranking.reader_counts import ReaderCounts
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The articles that closeness is measured to: the liked ones, or else the reader's library."""
+
+    weights: Mapping[str, float]  # by id; below 0 is a dislike
+    dois: Mapping[str, float]  # of those that are liked
+    cited: Mapping[str, float]  # by those that are liked
+
+    @property
+    def any_liked(self) -> bool:
+        return any(weight > 0 for weight in self.weights.values())
+
+
+@dataclass(frozen=True)
+class Weighting:
+    weights: Weights = field(default_factory=dict)  # their magnitudes sum to 1
+    source: WeightsSource = "default"
+    v: float = 0.5
+    notes: Sequence[str] = ()
+
+    @property
+    def is_stated(self) -> bool:
+        return self.source in ("request", "stated")
+
+
+@dataclass(frozen=True)
+class Context:
+    request: Request
+    kind: Kind
+    stores: Stores
+    description: Description
+    counts: ReaderCounts
+    profile: Profile
+    tuned: Tuned | None
+    liked_texts: Mapping[str, str]  # by id
+    anchors: Anchors
+    weighting: Weighting = field(default_factory=Weighting)
+    columns: Sequence[str] = ()  # what the weighted criteria need of each candidate
+    window: Sequence[Json] | None = None  # the hits of a portal's own search, which are then the only candidates
+
+    @property
+    def settings(self) -> Settings:
+        return self.stores.settings
+
+    @property
+    def schema(self) -> Schema:
+        return self.description.schema
+
+    @property
+    def statistics(self) -> Statistics:
+        return self.description.statistics
+
+    def weighs(self, criterion: str) -> bool:
+        return bool(self.weighting.weights.get(criterion))
+
+    @cached_property
+    def scope(self) -> Scope:
+        """A search also finds what the reader has seen."""
+        seen = () if self.kind == "search" else self.profile.library
+        return Scope(self.schema, self.request, self.stores.catalog.visible, {*seen, *self.liked_texts}, self.columns)

@@ -1,0 +1,1 @@
+"""What candidates are ranked by, a file each."""

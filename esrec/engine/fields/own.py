@@ -1,0 +1,50 @@
+"""The schema of a catalogue that esrec wrote."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from esrec.engine.fields.mapping import Field, values_at
+from esrec.engine.fields.schema import FROM_GRAPH, Schema
+from esrec.engine.queries.clauses import any_of, having
+from esrec.model.article import ARTICLE_KEYS, Article
+from esrec.model.folding import title_key
+from esrec.model.identity import KEY_FIELDS, digest, normal_doi
+from esrec.model.json import Json
+
+BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published")
+
+
+class OwnSchema(Schema):
+    written_by_esrec = True
+
+    def article(self, hit: Json) -> Article:
+        return {key: value for key, value in hit["_source"].items() if key not in BOOKKEEPING}
+
+    def content(self, hit: Json) -> str:
+        article = hit["_source"]
+        return "\n".join(filter(None, [article.get("title"), article.get("abstract"), *article.get("keywords", ())]))
+
+    def other_names(self, hit: Json) -> list[str]:
+        return [*values_at(hit["_source"], "aliases"), *values_at(hit["_source"], "fingerprint")]
+
+    def named(self, names: Collection[str]) -> Json:
+        spellings = {*names, *filter(None, map(normal_doi, names))}
+        return any_of([having(self.fields[path], spellings) for path in KEY_FIELDS])
+
+    def titled(self, titles: Sequence[str]) -> Json:
+        return having(self.fields["title_key"], [digest(title_key(title)) for title in titles])
+
+    def title_phrases(self, text: str) -> list[Json]:
+        return []
+
+    def as_examples(self, texts: Mapping[str, str]) -> list[Json | str]:
+        return [{"_id": id} for id in texts]  # the engine has their terms ready
+
+    def _standard_roles(self) -> dict[str, Field]:
+        return {name: self.fields[name] for name in (*ARTICLE_KEYS, *FROM_GRAPH)} | {"date": self.fields["published"]}
+
+    def _standard_text(self) -> list[str]:
+        return ["text"]
+
+    def _texts(self, hits: Sequence[Json], role: str) -> list[list[str]]:
+        is_clean = role in ("references", "doi")
+        return self._cells(hits, role) if is_clean else super()._texts(hits, role)

@@ -1,0 +1,166 @@
+"""Which field of an index plays which role, and those roles' values in its hits."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from functools import lru_cache, partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from esrec.config import Settings
+from esrec.engine.fields.dates import months_of
+from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, Field, fields_of, values_at
+from esrec.errors import ConfigError
+from esrec.formats.levels.matching import venue_level
+from esrec.model.article import Article, LevelTable
+from esrec.model.json import Json
+from esrec.ranking.candidates import Candidates
+
+FROM_GRAPH = ("pagerank", "self_citations")  # absent where they are 0
+_NO_FIELDS: Json = {}
+
+
+class Schema(ABC):
+    """esrec's own catalogue and a portal's index differ in the abstract methods, and nowhere else."""
+
+    written_by_esrec: ClassVar[bool]
+
+    def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
+        self.index = settings.index
+        self.indices = sorted(mappings)
+        self.fields = fields_of(mappings.values())
+        self.last_year = datetime.now(UTC).year + 2  # journals date issues ahead
+        self.date_of = partial(months_of, self.last_year)
+        self._date_of_doc_value = lru_cache(10_000)(self.date_of)
+        self._levels = lru_cache(50_000)(lambda venue, issns: venue_level(venues, venue, issns)) if venues else None
+
+        categories = [criterion.field for criterion in settings.criteria.values() if criterion.field]
+        custom = {*categories, *(name for criterion in settings.criteria.values() for name in criterion.indicators)}
+        self.roles = {"id": ID_FIELD} | {name: self.fields[name] for name in custom if name in self.fields}
+        self.roles |= self._standard_roles() | {role: self._field(path) for role, path in settings.fields.items()}
+        if "date" not in self.roles and "year" in self.roles:
+            self.roles["date"] = self.roles["year"]
+
+        self.text = [self._field(path) for path in settings.text_fields or self._standard_text()]
+        if not self.text:
+            raise ConfigError("No text field is set: add `title` under [fields] in esrec.toml.")
+        numeric = {name for criterion in settings.all_criteria.values() for name in criterion.indicators}
+        self.indicators = sorted(name for name in (*numeric, "self_citations") if self._inputs(name))
+        self.lists = list(dict.fromkeys([*categories, "references", "doi"]))
+
+    @abstractmethod
+    def article(self, hit: Json) -> Article: ...
+
+    @abstractmethod
+    def content(self, hit: Json) -> str:
+        """The text that likeness is measured on."""
+
+    @abstractmethod
+    def other_names(self, hit: Json) -> list[str]:
+        """Beside its id and DOI."""
+
+    @abstractmethod
+    def named(self, names: Collection[str]) -> Json:
+        """A filter for articles with one of these ids, or DOIs in any spelling."""
+
+    @abstractmethod
+    def titled(self, titles: Sequence[str]) -> Json:
+        """A query that finds at least the articles with these titles."""
+
+    @abstractmethod
+    def title_phrases(self, text: str) -> list[Json]:
+        """Clauses of a search that favour titles with the whole text."""
+
+    @abstractmethod
+    def as_examples(self, texts: Mapping[str, str]) -> list[Json | str]:
+        """Articles, given as texts by id, in the form that `more_like_this` takes best."""
+
+    @abstractmethod
+    def _standard_roles(self) -> dict[str, Field]: ...
+
+    @abstractmethod
+    def _standard_text(self) -> list[str]: ...
+
+    def fetching(self, names: Iterable[str], engine_ids: bool = False) -> Json:
+        """The part of a search that returns these roles and the id, and as little else as the engine allows."""
+        fields = dict.fromkeys(field for name in ("id", *names) for field in self._inputs(name))
+        sources = [field.source for field in fields if not field.doc_values and field is not ID_FIELD]
+        body: Json = {
+            "docvalue_fields": [
+                {"field": field.path, "format": "yyyy-MM"} if field.type in DATES else field.path
+                for field in fields
+                if field.doc_values
+            ],
+            "_source": sources or False,
+        }
+        if not sources and ID_FIELD not in fields and not engine_ids:
+            body["stored_fields"] = "_none_"  # halves the cost of fetching
+        return body
+
+    def sourcing(self, roles: Iterable[str]) -> Json:
+        """The part of a search that returns these roles or fields in `_source`."""
+        known = self.fields | self.roles
+        return {"_source": [known[role].source for role in roles if role in known]}
+
+    def ids(self, hits: Sequence[Json]) -> list[str]:
+        return [str(cell[0]) if cell else "" for cell in self._cells(hits, "id")]
+
+    def candidates(self, hits: Sequence[Json], names: Collection[str]) -> Candidates:
+        """From hits that were asked for with `fetching(names)`, or that have their whole source."""
+        return Candidates(
+            self.ids(hits),
+            np.array([hit.get("_score") or 0.0 for hit in hits]),
+            {name: np.array(self._numbers(hits, name), dtype=float) for name in self.indicators if name in names},
+            {name: self._texts(hits, name) for name in self.lists if name in names},
+        )
+
+    def _field(self, path: str) -> Field:
+        if path == "_id":
+            return ID_FIELD
+        if path not in self.fields:
+            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(path, self.fields, 1))
+            raise ConfigError(f"esrec.toml names the field '{path}', which '{self.index}' does not have.{hint}")
+        return self.fields[path]
+
+    def _inputs(self, name: str) -> list[Field]:
+        roles = ("venue", "issn") if name == "venue_level" and self._levels else (name,)
+        return [self.roles[role] for role in roles if role in self.roles]
+
+    def _cells(self, hits: Sequence[Json], role: str) -> list[list[Any]]:
+        field = self.roles.get(role)
+        if field is None:
+            return [[] for _ in hits]
+        if field is ID_FIELD:
+            return [[hit["_id"]] for hit in hits]
+        if field.doc_values and hits and "fields" in hits[0]:
+            return [hit.get("fields", _NO_FIELDS).get(field.path, []) for hit in hits]
+        return [hit.get("fields", {}).get(field.path) or values_at(hit.get("_source"), field.source) for hit in hits]
+
+    def _texts(self, hits: Sequence[Json], role: str) -> list[list[str]]:
+        return [list(map(str, cell)) for cell in self._cells(hits, role)]
+
+    def _numbers(self, hits: Sequence[Json], name: str) -> list[float]:
+        if name == "venue_level" and self._levels:
+            pairs = zip(self._texts(hits, "venue"), self._texts(hits, "issn"), strict=True)
+            levels = [self._levels(venue[0] if venue else None, tuple(issns)) for venue, issns in pairs]
+            return [math.nan if level is None else level for level in levels]
+        field, absent = self.roles[name], 0.0 if name in FROM_GRAPH else math.nan
+        if hits and "_source" not in hits[0] and field.doc_values and (name == "date" or field.type in NUMERIC):
+            path, nothing = field.path, (absent,)  # the hot path. Doc values are sorted
+            if name == "date":
+                return [self._date_of_doc_value(hit.get("fields", _NO_FIELDS).get(path, nothing)[0]) for hit in hits]
+            return [hit.get("fields", _NO_FIELDS).get(path, nothing)[-1] for hit in hits]
+        cells = self._cells(hits, name)
+        if name == "date":
+            return [self.date_of(cell[0]) if cell else math.nan for cell in cells]
+        return [max((n for n in map(_number, cell) if math.isfinite(n)), default=absent) for cell in cells]
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan

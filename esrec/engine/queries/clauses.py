@@ -1,0 +1,65 @@
+"""The small clauses that larger queries are made of."""
+
+from calendar import timegm
+from collections.abc import Collection, Sequence
+
+from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field
+from esrec.model.json import Json
+
+MOST_TERMS = 10_000  # in one `terms` or `ids` clause
+
+
+def any_of(queries: Sequence[Json]) -> Json:
+    return queries[0] if len(queries) == 1 else {"bool": {"should": queries}} if queries else {"match_none": {}}
+
+
+def restricted(query: Json, filters: Sequence[Json], banned: Sequence[Json] = ()) -> Json:
+    return {"bool": {"must": query, "filter": filters, "must_not": banned}} if filters or banned else query
+
+
+def having(field: Field, values: Collection[str]) -> Json:
+    kept = [
+        value
+        for value in values
+        if field.type not in NUMERIC or (value.isascii() and value.isdigit() and len(value) < 19)
+    ]
+    if field.type == "integer":
+        kept = [value for value in kept if int(value) < 2**31]
+    parts = [kept[start : start + MOST_TERMS] for start in range(0, len(kept), MOST_TERMS)]
+    return any_of(
+        [{"ids": {"values": p}} if field is ID_FIELD else field.within({"terms": {field.path: p}}) for p in parts]
+    )
+
+
+def equal(field: Field, value: str) -> Json:
+    if field.type in TEXT:
+        return field.within({"match_phrase": {field.path: value}})
+    # The engine ignores case by an automaton, which must stay small, and for ASCII only.
+    return field.within(
+        {"term": {field.path: {"value": value, "case_insensitive": value.isascii() and len(value) < 200}}}
+    )
+
+
+def in_years(field: Field, first: int, last: int) -> Json:
+    if field.type in DATES:
+        bounds = {"gte": f"{first:04}", "lt": f"{min(last + 1, 9999):04}", "format": "yyyy"}
+        return field.within({"range": {field.path: bounds}})
+    if field.type in NUMERIC:  # 1994, 199409, 19940901, or epoch seconds or milliseconds
+        first, end = max(first, 1000), min(last + 1, 9999)
+        spans = [(first * scale, end * scale) for scale in ((1,) if field.type == "short" else (1, 100, 10_000))]
+        if field.type in ("long", "double"):
+            since, until = (timegm((year, 1, 1, 0, 0, 0)) for year in (first, end))
+            spans += [(max(since, 10**8), min(until, 10**10)), (max(since * 1000, 10**10), until * 1000)]
+        return field.within(any_of([{"range": {field.path: {"gte": low, "lt": high}}} for low, high in spans]))
+    return field.within({"regexp": {field.path: f"[^0-9]*<{first:04}-{last:04}>.*"}})  # "1994-09", "c1994."
+
+
+def exists(field: Field) -> Json:
+    return field.within({"exists": {"field": field.path}})
+
+
+def random_sample(filters: Sequence[Json], size: int = 500) -> Json:
+    """Seeded, so that every process sees the same sample and ranks alike."""
+    order = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
+    query = {"function_score": {"query": {"bool": {"filter": filters}}, **order}}
+    return {"size": size, "track_total_hits": True, "query": query}

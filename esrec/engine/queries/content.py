@@ -1,0 +1,76 @@
+"""Queries that score articles by their words."""
+
+from collections.abc import Mapping, Sequence
+
+from esrec.engine.fields.mapping import DATES, NUMERIC
+from esrec.engine.fields.schema import Schema
+from esrec.engine.queries.clauses import any_of
+from esrec.model.json import Json
+from esrec.model.profile import Terms
+from esrec.ranking.candidates import Statistics
+
+DISLIKE_FACTOR = 0.4
+
+# The engine's defaults find nothing for a title alone, and rank worse.
+MORE_LIKE_THIS = {"min_term_freq": 1, "boost_terms": 1, "minimum_should_match": "1"}
+
+
+def more_like(schema: Schema, statistics: Statistics, liked: Mapping[str, str], text: str | None) -> Json:
+    """`liked` holds the texts of articles by id. A word of theirs that no other article has can find nothing."""
+    like = [*schema.as_examples(liked), *filter(None, [text])]
+    rule = {"like": like, "min_doc_freq": 1 if text else 2, **_likeness(statistics)}
+    return any_of([field.within({"more_like_this": {"fields": [field.path], **rule}}) for field in schema.text])
+
+
+def text_search(schema: Schema, text: str) -> Json:
+    roles = (schema.roles.get("title"), schema.roles.get("authors"))
+    fields = dict.fromkeys(field for field in (*schema.text, *roles) if field and field.searchable)
+    return any_of([*(field.within({"match": {field.path: text}}) for field in fields), *schema.title_phrases(text)])
+
+
+def best_of(queries: Sequence[Json], factors: Sequence[float]) -> Json:
+    """Scores an article by the query that suits it best, each times its factor."""
+    boosted = [{"bool": {"must": query, "boost": factor}} for query, factor in zip(queries, factors, strict=True)]
+    return queries[0] if len(queries) == 1 else {"dis_max": {"queries": boosted}}
+
+
+def weighted_terms(schema: Schema, terms: Terms, dislikes: Sequence[Sequence[str]]) -> Json:
+    """`unlike` would delete a disliked article's words from the query. This demotes what shares many of them."""
+    query = any_of(
+        [
+            field.within(
+                any_of([{"term": {field.path: {"value": term, "boost": boost}}} for term, boost in terms.items()])
+            )
+            for field in schema.text
+        ]
+    )
+    if not dislikes:
+        return query
+    field = schema.text[0]
+    alike = [
+        {"bool": {"should": [{"term": {field.path: term}} for term in marks], "minimum_should_match": "2<30%"}}
+        for marks in dislikes
+    ]
+    return {"boosting": {"positive": query, "negative": field.within(any_of(alike)), "negative_boost": DISLIKE_FACTOR}}
+
+
+def boosted_natively(schema: Schema, statistics: Statistics, query: Json) -> Json:
+    """`function_score` on the attributes that esrec ranks by: the peer that it is measured against."""
+    counts = [schema.roles[name] for name in ("citations", "downloads", "views") if name in statistics.spans]
+    functions: list[Json] = [
+        {"field_value_factor": {"field": field.path, "modifier": "log2p", "missing": 0}}
+        for field in counts
+        if field.doc_values
+    ]
+    date = schema.roles.get("year") or schema.roles.get("date")
+    if date and date.doc_values and date.type in NUMERIC | DATES and "date" in statistics.spans:
+        newest = (
+            {"origin": statistics.spans["date"].high // 12, "scale": 20} if date.type in NUMERIC else {"scale": "7300d"}
+        )
+        functions.append({"exp": {date.path: newest}})
+    return {"function_score": {"query": query, "functions": functions}}
+
+
+def _likeness(statistics: Statistics) -> Json:
+    """Chinese makes about four terms where English makes one."""
+    return MORE_LIKE_THIS | {"max_query_terms": 200 if statistics.coverage["chinese"] > 0.05 else 50}

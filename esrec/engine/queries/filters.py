@@ -1,0 +1,34 @@
+"""The filters that a request asks for."""
+
+from esrec.engine.fields.mapping import Field
+from esrec.engine.fields.schema import Schema
+from esrec.engine.queries.clauses import any_of, equal, in_years
+from esrec.errors import InvalidRequest
+from esrec.formats.values.vocabulary import normal_language, normal_type
+from esrec.model.json import Json
+from esrec.model.request import Request
+
+AS_STORED = {"type": normal_type, "language": normal_language}
+
+
+def filters_of(schema: Schema, request: Request) -> list[Json]:
+    filters = [request.filter] if request.filter else []
+    if any(request.years):
+        field = schema.roles.get("year") or _filter_field(schema, "date", "years")
+        filters.append(in_years(field, request.years[0] or 1, request.years[1] or 9998))
+    for role in ("venue", "type", "language"):
+        if values := getattr(request, role):
+            values = sorted({*values, *filter(None, map(AS_STORED.get(role, str), values))})
+            filters.append(any_of([equal(_filter_field(schema, role, role), value) for value in values]))
+    return filters
+
+
+def _filter_field(schema: Schema, role: str, option: str) -> Field:
+    if role not in schema.roles:
+        raise InvalidRequest(f"This index has no {role} to filter by: set `{role}` under [fields].", option)
+    return schema.roles[role]
+
+
+def published_by(schema: Schema, year: int) -> Json:
+    """An article with no date passes."""
+    return {"bool": {"must_not": in_years(schema.roles["date"], year + 1, 9998)}}

@@ -1,0 +1,50 @@
+"""The searches for one request's candidates. All go through the same filters, and fetch the same lean columns."""
+
+from collections.abc import Collection, Sequence
+
+from esrec.engine.connection import Search
+from esrec.engine.fields.schema import Schema
+from esrec.engine.queries.clauses import having, restricted
+from esrec.engine.queries.filters import filters_of
+from esrec.model.identity import normal_doi
+from esrec.model.json import Json
+from esrec.model.request import Request
+
+TITLES_CHECKED = 10
+
+
+class Scope:
+    def __init__(
+        self, schema: Schema, request: Request, visible: Sequence[Json], banned: Collection[str], columns: Sequence[str]
+    ) -> None:
+        self.banned = banned
+        self.columns = columns
+        self._schema = schema
+        self._fetch = schema.fetching(columns)
+        self._filters = [*visible, *filters_of(schema, request)]
+        self._bans = [having(schema.roles["id"], banned)] if banned else []
+        self._bans += [schema.named(request.exclude)] if request.exclude else []
+
+    def best(self, query: Json, size: int) -> Search:
+        return self._search(query, size, self._fetch)
+
+    def among(self, ids: Sequence[str], scoring: Json | None) -> Search:
+        """These articles, whether or not they match the query that scores them."""
+        query = {"should": scoring or {"match_none": {}}, "filter": having(self._schema.roles["id"], ids)}
+        return self.best({"bool": query}, len(ids))
+
+    def highest(self, roles: Sequence[str], size: int) -> list[Search]:
+        """For each role that can be sorted by, its top articles; with no such role, any articles."""
+        fields = [self._schema.roles[role] for role in roles if role in self.columns]
+        sorts = [{"sort": [{f.path: {"order": "desc", "unmapped_type": f.type}}]} for f in fields if f.doc_values]
+        everything = {"constant_score": {"filter": {"match_all": {}}, "boost": 0}}
+        return [self._search(everything, size, self._fetch | sort) for sort in sorts or [{}]]
+
+    def known_as(self, text: str) -> Search:
+        """Articles that may have this DOI or title, with both."""
+        query = self._schema.named([text.strip()]) if normal_doi(text) else self._schema.titled([text])
+        return self._search(query, TITLES_CHECKED, self._schema.sourcing(("id", "title", "doi")))
+
+    def _search(self, query: Json, size: int, fetch: Json) -> Search:
+        query = restricted(query, self._filters, self._bans)
+        return Search(self._schema.index, {"query": query, "size": size, "track_total_hits": False, **fetch})

@@ -1,0 +1,1 @@
+"""What esrec reads from and keeps in the engine, an index each."""

@@ -1,0 +1,156 @@
+"""Reads the catalogue: its schema and statistics, and articles by name."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from esrec.config import Settings
+from esrec.engine.cache import Cached
+from esrec.engine.connection import Connection, batched, hits_of
+from esrec.engine.fields.attached import AttachedSchema
+from esrec.engine.fields.own import OwnSchema
+from esrec.engine.fields.schema import Schema
+from esrec.engine.indices import is_catalogue, mappings_of
+from esrec.engine.queries.clauses import having, random_sample
+from esrec.engine.statistics import measure
+from esrec.errors import ConfigError, MissingIndex, UnknownArticle
+from esrec.model.article import Article
+from esrec.model.identity import KEY_FIELDS, normal_doi
+from esrec.model.json import Json
+from esrec.ranking.candidates import Candidates, Statistics
+
+LOOKUP_BATCH = 1000
+TITLE_BATCH = 50
+
+
+@dataclass(frozen=True)
+class Description:
+    schema: Schema
+    statistics: Statistics
+
+    def with_data(self, roles: Iterable[str]) -> list[str]:
+        """Only these are worth fetching."""
+        spans, coverage = self.statistics.spans, self.statistics.coverage
+        return [role for role in roles if role in spans or (role in self.schema.lists and coverage.get(role))]
+
+    @property
+    def columns(self) -> list[str]:
+        return self.with_data([*self.schema.indicators, *self.schema.lists])
+
+
+class Catalog:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        self.connection = connection
+        self.settings = settings
+        self.visible = [settings.visibility] if isinstance(settings.visibility, dict) else []
+        self.description = Cached(self._describe)
+
+    @property
+    def schema(self) -> Schema:
+        return self.description.get().schema
+
+    @property
+    def statistics(self) -> Statistics:
+        return self.description.get().statistics
+
+    def check(self) -> None:
+        """Raises unless the engine answers now, and the settings fit the index."""
+        self.connection.search(self.settings.index, {"size": 0, "track_total_hits": False})
+        self.description.get()
+
+    def require_visibility(self) -> None:
+        if not self.schema.written_by_esrec and self.settings.visibility is None:
+            raise ConfigError(
+                f"esrec does not know which records of '{self.settings.index}' the public may see. "
+                'In esrec.toml, set `visibility` to a filter, or to "public" if all are.'
+            )
+
+    def candidates(self, hits: Sequence[Json], columns: Collection[str]) -> Candidates:
+        return self.schema.candidates(hits, columns)
+
+    def hits(self, ids: Sequence[str], partial: bool = False) -> dict[str, Json]:
+        """The visible documents with these ids, with their whole source."""
+        schema = self.schema
+        if schema.written_by_esrec and not self.visible:
+            return self.connection.documents(self.settings.index, ids, realtime="false")
+        # A get would need each record's routing and index, and would ignore the visibility filter.
+        found: dict[str, Json] = {}
+        for batch in batched(ids, LOOKUP_BATCH):
+            hits = self._matching(having(schema.roles["id"], batch), len(batch), {}, partial)
+            found.update(zip(schema.ids(hits), hits, strict=True))
+        return found
+
+    def hits_named(self, names: Sequence[str]) -> dict[str, Json]:
+        """As `hits`, for ids or DOIs that must all be known."""
+        found = self.hits(names)
+        return found if found.keys() == set(names) else self.hits(self.require(names))
+
+    def articles(self, ids: Sequence[str]) -> dict[str, Article]:
+        schema = self.schema
+        return {id: schema.article(hit) for id, hit in self.hits(ids, partial=True).items()}
+
+    def titled(self, titles: Sequence[str]) -> Iterator[Article]:
+        """At least the articles with these titles, each with its id."""
+        for batch in batched(titles, TITLE_BATCH):
+            hits = self._matching(self.schema.titled(batch), 5 * len(batch), {})
+            for id, hit in zip(self.schema.ids(hits), hits, strict=True):
+                yield self.schema.article(hit) | {"id": id}
+
+    def sample(self, size: int) -> dict[str, Article]:
+        """The same visible articles every time."""
+        hits = hits_of(self.connection.search(self.settings.index, random_sample(self.visible, size)))
+        return {id: self.schema.article(hit) for id, hit in zip(self.schema.ids(hits), hits, strict=True) if id}
+
+    def resolve(self, names: Collection[str]) -> dict[str, str]:
+        """The id of each visible article that is named by its id, a former id, or its DOI in any spelling."""
+        try:
+            schema = self.schema
+        except MissingIndex:
+            return {}
+        ids: dict[str, str] = {}
+        for batch in batched(names, LOOKUP_BATCH):
+            by_id = schema.ids(self._matching(having(schema.roles["id"], batch), len(batch), schema.fetching(())))
+            ids.update(zip(by_id, by_id, strict=True))
+            if rest := [name for name in batch if name not in ids]:
+                ids.update(self._by_other_names(schema, rest))
+        return {name: ids[name] for name in names if name in ids}
+
+    def require(self, names: Sequence[str]) -> list[str]:
+        ids = self.resolve(names)
+        if unknown := [name for name in names if name not in ids]:
+            raise UnknownArticle(
+                f"No article in '{self.settings.index}' has the id or DOI {', '.join(map(repr, unknown[:5]))}. "
+                "Find its id with `esrec search`."
+            )
+        return list(dict.fromkeys(ids[name] for name in names))
+
+    def commonest(self, role: str, count: int) -> list[str]:
+        field = self.schema.roles.get(role)
+        if not field or not field.doc_values:
+            return []
+        terms = {"values": {"terms": {"field": field.path, "size": count}}}
+        body = {"size": 0, "query": {"bool": {"filter": self.visible}}, "aggs": terms}
+        buckets = self.connection.search(self.settings.index, body)["aggregations"]["values"]["buckets"]
+        return [str(bucket["key"]) for bucket in buckets]
+
+    def _by_other_names(self, schema: Schema, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+        hits = self._matching(schema.named(names), len(names), schema.sourcing(KEY_FIELDS))
+        found = schema.candidates(hits, ["doi"])
+        id_of: dict[str | None, str] = {}
+        for hit, id, dois in zip(hits, found.ids, found.lists["doi"], strict=True):
+            id_of |= dict.fromkeys([*schema.other_names(hit), *dois[:1], id], id)
+        return ((name, id) for name in names if (id := id_of.get(name) or id_of.get(normal_doi(name), "")))
+
+    def _matching(self, query: Json, count: int, fetch: Json, partial: bool = False) -> list[Json]:
+        body = {"query": {"bool": {"filter": [query, *self.visible]}}, "size": min(3 * count, 10_000), **fetch}
+        return hits_of(self.connection.search(self.settings.index, body | {"track_total_hits": False}, partial))
+
+    def _describe(self) -> Description:
+        venues = None
+        if self.settings.venues:
+            from esrec.formats.levels.reading import read_levels
+
+            venues, _ = read_levels(self.settings.venues, "venue")
+        mappings = mappings_of(self.connection, self.settings.index)
+        kind = OwnSchema if is_catalogue(mappings) else AttachedSchema
+        schema = kind(mappings, self.settings, venues)
+        return Description(schema, measure(self.connection, self.settings, schema, self.visible))

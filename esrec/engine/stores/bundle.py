@@ -1,0 +1,32 @@
+"""The stores of one catalogue, made once and shared, because they cache."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from esrec.config import Settings
+from esrec.engine.connection import Connection
+from esrec.engine.stores.articles import Catalog
+from esrec.engine.stores.events import EventLog
+from esrec.engine.stores.profiles import ProfileStore
+
+
+@dataclass(frozen=True)
+class Stores:
+    connection: Connection
+    settings: Settings
+    catalog: Catalog
+    profiles: ProfileStore
+    events: EventLog
+
+    @classmethod
+    def of(cls, connection: Connection, settings: Settings) -> "Stores":
+        return cls(
+            connection,
+            settings,
+            Catalog(connection, settings),
+            ProfileStore(connection, settings),
+            EventLog(connection, settings),
+        )
+
+    def with_settings(self, **changes: Any) -> "Stores":
+        return replace(self, settings=self.settings.model_copy(update=changes))

@@ -1,0 +1,1 @@
+"""A file of each type as rows."""

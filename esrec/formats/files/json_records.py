@@ -1,0 +1,88 @@
+"""The one JSON reader: JSON Lines, an array, a single record, or an API's reply around them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from esrec.formats.files.input_file import InputFile, Rows
+from esrec.model.report import Problem
+
+_START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])')
+_SPACE = re.compile(r"\s*")
+_ENVELOPES = ("message", "items", "results", "data", "records", "articles", "papers", "works", "events")
+_RECORD_KEYS = ("title", "id", "doi", "DOI", "user", "Title")
+
+
+def json_format(head: str) -> str | None:
+    """JSON Lines if the first line is an object, or most are, so that a broken line spoils only itself."""
+    lines = [line for line in map(str.strip, head.split("\n", 40)[:40]) if line]
+    is_object = [bool(_START.match(line)) and line[0] == "{" and line[-1] == "}" for line in lines]
+    if len(lines) > 1 and (is_object[0] or (sum(is_object) * 2 >= len(lines) and not lines[0].endswith("["))):
+        return "JSON Lines"
+    return "JSON" if _START.match(head) else None
+
+
+def json_lines(source: InputFile) -> Rows:
+    for number, line in enumerate(source.lines(), 1):
+        try:
+            value = orjson.loads(line)
+        except orjson.JSONDecodeError:
+            try:
+                value = _parse_leniently(line)
+            except ValueError as error:
+                yield Problem(source.name, f"line {number}", f"not valid JSON: {getattr(error, 'msg', error)}")
+                continue
+        if type(value) is dict and "title" in value:
+            yield f"line {number}", value
+        else:
+            yield from _rows(source, value, f"line {number}")
+
+
+def json_document(source: InputFile) -> Rows:
+    text = source.text()
+    try:
+        value = orjson.loads(text)
+    except orjson.JSONDecodeError:
+        try:
+            value = _parse_leniently(text)
+        except ValueError as error:
+            raise source.refusal(f"is not valid JSON: {error}") from None
+    yield from _rows(source, value, "")
+
+
+def _parse_leniently(text: str) -> list[Any]:
+    """What Python and jq write beyond the standard: NaN, half a surrogate pair, and several values in a row."""
+    decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+    values, position = [], 0
+    try:
+        while (space := _SPACE.match(text, position)) and space.end() < len(text):
+            value, position = decoder.raw_decode(text, space.end())
+            values.append(value)
+        return list(orjson.loads(json.dumps(values, ensure_ascii=False).encode(errors="ignore")))
+    except RecursionError:
+        raise ValueError("nested deeper than the limit of about 1,000 levels") from None
+
+
+def _rows(source: InputFile, value: Any, line: str) -> Rows:
+    for number, record in enumerate(_records(value), 1):
+        place = (line if number == 1 else f"{line}, record {number}") if line else f"record {number}"
+        yield (place, record) if isinstance(record, dict) else Problem(source.name, place, "not a JSON object")
+
+
+def _records(value: Any, depth: int = 0) -> Iterator[Any]:
+    if isinstance(value, dict) and value.keys().isdisjoint(_RECORD_KEYS):
+        value = next((value[key] for key in _ENVELOPES if isinstance(value.get(key), list | dict)), [value])
+        if isinstance(value, list):
+            yield from value
+        elif depth < 4:
+            yield from _records(value, depth + 1)
+        else:
+            yield value
+    elif isinstance(value, list) and depth < 4:
+        for item in value:
+            yield from _records(item, depth + 1)
+    else:
+        yield value

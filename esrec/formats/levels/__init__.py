@@ -1,0 +1,1 @@
+"""Tables of venue, author and affiliation levels."""

@@ -1,0 +1,96 @@
+"""What callers hand over for loading (paths, dicts, events) as streams of records."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+from esrec.config import Settings
+from esrec.errors import BadFile, InvalidRequest
+from esrec.formats.articles import ArticleFile, clean_article
+from esrec.formats.events import EventFile
+from esrec.formats.levels.reading import read_levels
+from esrec.formats.options import ReadOptions
+from esrec.model.article import ARTICLE_KEYS, LevelKind, LevelTable, Record
+from esrec.model.event import Event
+from esrec.model.report import FileSummary, ImportReport, IndexReport, Problem, Progress
+
+File: TypeAlias = str | PathLike[str]
+ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]
+EventSources: TypeAlias = File | Iterable[File | Event]
+
+PROGRESS_EVERY = 500
+
+
+class LevelFiles(TypedDict, total=False):
+    venues: File | Iterable[File]
+    authors: File | Iterable[File]
+    affiliations: File | Iterable[File]
+
+
+def read_articles(
+    sources: ArticleSources, options: ReadOptions, settings: Settings, report: IndexReport, progress: Progress
+) -> Iterator[Record | Problem]:
+    """Fields that the configured criteria use are kept, beside esrec's own."""
+    used = [name for c in settings.criteria.values() for name in (*c.indicators, c.field) if name]
+    computed = ("date", "readers", "recent_readers", "pagerank")
+    extras = [*options.extras, *(name for name in used if name not in (*ARTICLE_KEYS, *computed))]
+    for number, source in enumerate(_each(sources), 1):
+        if isinstance(source, Mapping):
+            try:
+                yield Record(clean_article(source, extras), "articles", f"item {number}")
+            except InvalidRequest as error:
+                yield Problem("articles", f"item {number}", str(error))
+        else:
+            file = ArticleFile(Path(source), replace(options, extras=extras))
+            yield from _tracked(file, Path(source), progress)
+            report.files.append(FileSummary(str(source), file.format, file.columns, file.unused))
+
+
+def read_events(
+    sources: EventSources,
+    options: ReadOptions,
+    user: str | None,
+    pattern: str | None,
+    report: ImportReport,
+    progress: Progress,
+) -> Iterator[Event | Record | Problem]:
+    for source in _each(sources):
+        if isinstance(source, Event):
+            yield source
+        elif not isinstance(source, str | PathLike):
+            raise InvalidRequest(f"Give paths or esrec.Event objects, not {type(source).__name__}.", "sources")
+        else:
+            file = EventFile(Path(source), options, user=user, url_pattern=pattern)
+            yield from _tracked(file, Path(source), progress)
+            report.skipped += file.skipped
+
+
+def read_tables(files: LevelFiles, report: IndexReport) -> dict[LevelKind, LevelTable]:
+    tables: dict[LevelKind, LevelTable] = {}
+    kinds: dict[str, LevelKind] = {"venues": "venue", "authors": "author", "affiliations": "affiliation"}
+    for name, paths in files.items():
+        if name not in kinds:
+            raise InvalidRequest(f"Unknown argument {name!r}: tables of ranks are {', '.join(kinds)}.", name)
+        for path in _each(paths or ()):
+            table, problems = read_levels(Path(path), kinds[name])
+            tables[kinds[name]] = tables.get(kinds[name], LevelTable()).updated(table)
+            for problem in problems:
+                report.note(problem)
+    return tables
+
+
+def _each(sources: Any) -> Iterable[Any]:
+    return [sources] if isinstance(sources, str | PathLike | Mapping) else sources
+
+
+def _tracked(file: ArticleFile | EventFile, path: Path, progress: Progress) -> Iterator[Any]:
+    """A file that cannot be read, or breaks off, is one more problem: the other files still load."""
+    try:
+        for count, item in enumerate(file):
+            if count % PROGRESS_EVERY == 0:
+                progress(f"Reading {path.name}", file.position, file.size)
+            yield item
+    except BadFile as error:
+        yield Problem("", "", str(error))

@@ -1,0 +1,1 @@
+"""The cells of a row as clean values."""

@@ -1,0 +1,1 @@
+"""What goes into esrec and what comes out."""

@@ -1,0 +1,44 @@
+"""Articles, and the tables that give them levels."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+# The keys below, and any extra field that was asked for. What is unknown is absent, never empty or None.
+Article: TypeAlias = dict[str, Any]
+
+TEXT_KEYS = ("id", "doi", "title", "abstract", "venue", "type", "language", "url")
+LIST_KEYS = ("keywords", "authors", "affiliations", "references", "issn")
+COUNT_KEYS = ("citations", "downloads", "views", "browsing_time")
+NUMBER_KEYS = ("year", "month", "venue_level", "author_rank", "affiliation_rank", *COUNT_KEYS)
+ARTICLE_KEYS = (*TEXT_KEYS, *LIST_KEYS, *NUMBER_KEYS)
+
+
+class Record(NamedTuple):
+    """An article as read. It has an `id` only if the file gave one."""
+
+    article: Article
+    source: str  # the file's path
+    place: str  # within the file, such as "line 12"
+
+
+LevelKind: TypeAlias = Literal["venue", "author", "affiliation"]
+
+
+@dataclass
+class LevelTable:
+    """Levels from 0 to 4 of venues, authors or affiliations, under normalised keys."""
+
+    by_name: dict[str, float] = field(default_factory=dict)
+    by_issn: dict[str, float] = field(default_factory=dict)
+    by_acronym: dict[str, float] = field(default_factory=dict)
+
+    def updated(self, newer: "LevelTable") -> "LevelTable":
+        return LevelTable(
+            self.by_name | newer.by_name, self.by_issn | newer.by_issn, self.by_acronym | newer.by_acronym
+        )
+
+
+def united(first: list[str], second: list[str]) -> list[str]:
+    """Both lists' values, without those of the second that the first has in any case."""
+    known = {value.casefold() for value in first}
+    return first + [value for value in second if value.casefold() not in known]

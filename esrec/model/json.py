@@ -1,0 +1,5 @@
+"""A JSON object, as the engine and the files give it."""
+
+from typing import Any, TypeAlias
+
+Json: TypeAlias = dict[str, Any]

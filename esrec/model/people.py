@@ -1,0 +1,53 @@
+"""People's names, in the forms that exports give them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from esrec.model.folding import fold
+
+_INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
+_CHINESE = re.compile(r"[\u3400-\u9fff,\s]+")
+
+
+class Name(NamedTuple):
+    given: list[str]
+    family: list[str]
+
+
+def split_name(name: str) -> Name:
+    """From "Rao, Kiran V.", "Kiran V. Rao" or "Rao KV"."""
+    before, comma, after = name.partition(",")
+    words = before.split()
+    if comma:
+        return Name(after.split(), words)
+    end = len(words)
+    while end > 1 and _INITIALS.fullmatch(words[end - 1]) and not words[0].endswith("."):
+        end -= 1
+    return Name(words[end:], words[:end]) if end < len(words) else Name(words[:-1], words[-1:])
+
+
+def surname(name: str) -> str:
+    """The last word of the family name. Stored fingerprints depend on it."""
+    family = split_name(name).family
+    return fold(family[-1]).rpartition(" ")[2] if family else ""
+
+
+@lru_cache(maxsize=1 << 16)
+def person_key(name: str) -> str:
+    """The first given name, or its initial, and the family name. Stored tables of levels depend on it."""
+    if _CHINESE.fullmatch(name):
+        return _closed_up(name)
+    given, family = split_name(name)
+    words = [*given, *family]
+    if len(words) < 2:
+        return _closed_up(name)
+    first, last = words[0], words[-1]
+    in_capitals = len(first) >= 3 and last.isupper()  # "ANN LIND" has no initials
+    if _INITIALS.fullmatch(first) and not in_capitals:
+        first = first[0]
+    return f"{_closed_up(first)} {_closed_up(last)}"
+
+
+def _closed_up(text: str) -> str:
+    return fold(text).replace(" ", "")

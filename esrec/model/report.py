@@ -1,0 +1,75 @@
+"""How loading files went, and how far it has come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+class Problem(NamedTuple):
+    """A record that was left out, or a remark on one that was kept."""
+
+    source: str
+    place: str
+    message: str
+    dropped: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.source}, {self.place}: {self.message}" if self.source else self.message
+
+
+class FileSummary(NamedTuple):
+    path: str
+    format: str
+    columns: dict[str, list[str]]  # field -> the columns that fed it
+    unused: list[str]
+
+
+@dataclass
+class Report:
+    """What reading files came to. Every problem is counted, and the first thousand are kept."""
+
+    dropped: int = 0
+    remarks: int = 0
+    problems: list[Problem] = field(default_factory=list)
+
+    def note(self, problem: Problem) -> None:
+        self.dropped += problem.dropped
+        self.remarks += not problem.dropped
+        if (self.dropped if problem.dropped else self.remarks) <= 1000:
+            self.problems.append(problem)
+
+    def sift(self, items: Iterable[T | Problem]) -> Iterator[T]:
+        for item in items:
+            if isinstance(item, Problem):
+                self.note(item)
+            else:
+                yield item
+
+
+@dataclass
+class IndexReport(Report):
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    total: int = 0  # in the catalogue afterwards
+    files: list[FileSummary] = field(default_factory=list)
+    matched: dict[str, float] = field(default_factory=dict)  # share of articles that each new table of ranks matched
+    unmatched_venues: list[tuple[str, int]] = field(default_factory=list)
+
+
+@dataclass
+class ImportReport(Report):
+    added: int = 0
+    repeated: int = 0  # were already stored
+    unindexed: int = 0  # name an article that the catalogue lacks; kept all the same
+    readers: int = 0
+    skipped: int = 0  # lines of a log that are no event
+
+
+Progress: TypeAlias = Callable[[str, int, int], None]  # stage, done, total
+
+
+def ignore_progress(stage: str, done: int, total: int) -> None:
+    """The default `Progress`."""

@@ -1,0 +1,110 @@
+"""What a caller asks for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from esrec.errors import InvalidRequest
+from esrec.model.identity import check_id
+from esrec.model.json import Json
+from esrec.model.weights import StatedWeights, check_v
+
+MAX_QUERY = 1000
+MAX_TEXT = 100_000
+MAX_LIKED = 500
+MAX_INTERESTS = 10
+
+# A query, liked articles, a text, or nothing but what is known of the reader.
+Kind: TypeAlias = Literal["search", "related", "text", "reader"]
+
+
+class Options(TypedDict, total=False):
+    """What `recommend` and `search` both take. None means the default."""
+
+    weights: StatedWeights | None  # {"similarity": 2, "recentness": 1}, the same as text, or a preset's name
+    k: int | None  # hits on a page
+    t: int | None  # candidates from each source; keep it the same for all pages
+    v: float | None  # 1 ranks by total regret, 0 by the worst regret
+    page: int | None  # from 1
+    exclude: Sequence[str] | None
+    years: tuple[int | None, int | None] | None  # first and last
+    venue: str | Sequence[str] | None
+    type: str | Sequence[str] | None
+    language: str | Sequence[str] | None
+    filter: Json | None  # in the engine's query language
+
+
+@dataclass(frozen=True)
+class Request:
+    k: int
+    t: int
+    query: str | None = None
+    text: str | None = None
+    like: Sequence[str] = ()
+    user: str | None = None
+    weights: StatedWeights | None = None
+    v: float | None = None
+    page: int = 1
+    exclude: Sequence[str] = ()
+    years: tuple[int | None, int | None] = (None, None)
+    venue: Sequence[str] = ()
+    type: Sequence[str] = ()
+    language: Sequence[str] = ()
+    filter: Json | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("k", "t", "page"):
+            if not isinstance(value := getattr(self, name), Integral) or not 1 <= int(value) < 2**31:
+                raise InvalidRequest(f"{name} must be a whole number from 1, not {value!r}.", name)
+        if self.k > self.t:
+            raise InvalidRequest(f"k ({self.k}) cannot exceed t ({self.t}): raise t or lower k.", "k")
+        if self.v is not None:
+            check_v(self.v)
+        if self.user is not None:
+            check_id(self.user, "user")
+        for name in ("like", "exclude", "venue", "type", "language"):
+            object.__setattr__(self, name, names_in(getattr(self, name), name))
+        for name, limit in (("query", MAX_QUERY), ("text", MAX_TEXT)):
+            text = getattr(self, name)
+            if text is not None and not (isinstance(text, str) and text.strip() and len(text) <= limit):
+                raise InvalidRequest(f"The {name} must have from 1 to {limit:,} characters.", name)
+        if len(self.like) > MAX_LIKED:
+            raise InvalidRequest(f"Give at most {MAX_LIKED} liked articles, or import them as a library.", "like")
+        self._check_filters()
+
+    @property
+    def kind(self) -> Kind:
+        if self.query is not None:
+            return "search"
+        return "related" if self.like else "text" if self.text else "reader"
+
+    @property
+    def is_filtered(self) -> bool:
+        return any((*self.years, self.venue, self.type, self.language, self.filter, self.exclude))
+
+    def _check_filters(self) -> None:
+        if self.filter is not None and not isinstance(self.filter, dict):
+            raise InvalidRequest('The filter must be one engine query, such as {"term": {"venue": "CHI"}}.', "filter")
+        pair = isinstance(self.years, tuple | list) and len(self.years) == 2
+        if not pair or any(year is not None and year not in range(1, 10_000) for year in self.years):
+            raise InvalidRequest("Years are a pair, such as (2015, 2020) or (2015, None).", "years")
+        if (self.years[0] or 1) > (self.years[1] or 9999):
+            raise InvalidRequest("The first year is after the last: swap them.", "years")
+
+
+def names_in(value: Any, name: str) -> list[str]:
+    """One or several ids or values, as distinct texts."""
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    texts = [str(item) if isinstance(item, Integral) else item for item in values]
+    for text in texts:
+        check_id(text, f"{name} value", name)
+    return list(dict.fromkeys(text.strip() for text in texts))
+
+
+def interests_in(given: str | Sequence[str]) -> list[str]:
+    texts = [str(text).strip() for text in ([given] if isinstance(given, str) else given)]
+    interests = [text for text in texts if text]
+    if len(interests) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in interests):
+        raise InvalidRequest(f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests")
+    return interests

@@ -1,0 +1,85 @@
+"""What comes out of esrec: hits that explain themselves."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+
+from esrec.model.article import Article
+from esrec.model.json import Json
+
+
+@dataclass(slots=True)
+class Score:
+    """One criterion of one hit."""
+
+    value: float  # from 0 to 1
+    weight: float
+    regret: float  # weighted distance from the best candidate: 0 is the best, the weight's size the worst
+    indicators: Json  # raw values; None where missing
+    missing: bool  # the value is wholly or partly an estimate
+
+
+@dataclass(slots=True)
+class Hit:
+    id: str
+    title: str
+    rank: int
+    content_rank: int  # by similarity alone
+    q: float
+    s: float
+    r: float
+    criteria: dict[str, Score]
+    exact_match: bool  # it has the title or DOI that was searched for
+    article: Article
+
+
+@dataclass(slots=True)
+class Result:
+    hits: list[Hit]
+    weights: dict[str, float]  # as used
+    weights_source: str
+    v: float
+    basis: str  # what the list is based on
+    candidates: int
+    page: int
+    compromise: list[str]  # ids that VIKOR cannot tell from the best
+    notes: list[str]  # what was dropped, or why the list is short
+    partial: bool  # part of the engine did not answer
+    seconds: dict[str, float] = field(default_factory=dict, compare=False, repr=False)  # by stage
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def to_dict(self) -> Json:
+        return {name: value for name, value in asdict(self).items() if name != "seconds"}
+
+
+@dataclass(slots=True)
+class LibraryEntry:
+    id: str
+    action: str  # the one that decides whether the reader likes it
+    rating: int | None
+    article: Article | None  # None if the catalogue lacks it or hides it
+
+
+@dataclass(slots=True)
+class ReaderSummary:
+    user: str
+    weights: dict[str, float]  # as their next recommendation will use them
+    weights_source: str
+    stated_weights: dict[str, float]
+    stated_interests: list[str]
+    terms: list[list[str]]  # the main ones of each interest, as the analyser stems them
+    events: int
+    articles: int
+    library: list[LibraryEntry]  # the latest, newest first
+
+
+@dataclass(slots=True)
+class Overview:
+    """What a page needs to build its sliders and filters."""
+
+    articles: int
+    criteria: list[str]
+    presets: dict[str, dict[str, float]]
+    venues: list[str]  # the commonest first
+    years: list[int]  # the first and the last, or none if no article has a date

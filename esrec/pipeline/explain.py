@@ -1,0 +1,61 @@
+"""Stage 5: one page of the order, as hits that explain themselves."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from esrec.model.article import Article
+from esrec.model.result import Hit, Score
+from esrec.pipeline.arrange import Ranked
+from esrec.ranking.candidates import date_text
+from esrec.ranking.vikor import Floats
+from esrec.retrieval.known_item import KnownItem
+
+
+def explain(ranked: Ranked, rows: Sequence[int], first_rank: int, articles: Mapping[str, Article]) -> list[Hit]:
+    """An article that was removed or hidden since it was retrieved is left out."""
+    ranking, exact = ranked.ranking, ranked.candidates.rows_from(KnownItem.name)
+    content_ranks = np.argsort(np.argsort(-ranked.measures["similarity"].values, kind="stable")) + 1
+    scores = {name: _scores(ranked, name, column, rows) for column, name in enumerate(ranked.context.weighting.weights)}
+    hits = []
+    for place, row in enumerate(rows):
+        id = ranked.candidates.ids[row]
+        if id not in articles:
+            continue
+        hit = Hit(
+            id=id,
+            title=articles[id].get("title", ""),
+            rank=first_rank + place,
+            content_rank=content_ranks.item(row),
+            q=ranking.q.item(row),
+            s=ranking.s.item(row),
+            r=ranking.r.item(row),
+            criteria={name: column[place] for name, column in scores.items()},
+            exact_match=row in exact,
+            article=articles[id],
+        )
+        hits.append(hit)
+    return hits
+
+
+def _scores(ranked: Ranked, name: str, column: int, rows: Sequence[int]) -> list[Score]:
+    measure, weight = ranked.measures[name], ranked.context.weighting.weights[name]
+    shown = {key: _shown(key, raw, rows) for key, raw in measure.indicators.items()}
+    values, regrets = measure.values[rows].tolist(), ranked.ranking.regret[rows, column].tolist()
+    return [
+        Score(value, weight, regret, dict(zip(shown, cells, strict=True)), missing=None in cells)
+        for value, regret, *cells in zip(values, regrets, *shown.values(), strict=True)
+    ]
+
+
+def _shown(indicator: str, raw: Floats | Sequence[Any], rows: Sequence[int]) -> list[Any]:
+    if not isinstance(raw, np.ndarray):
+        return [raw[row] for row in rows]
+    show = date_text if indicator == "date" else _number
+    return [None if math.isnan(value) else show(value) for value in raw[rows].tolist()]
+
+
+def _number(value: float) -> float:
+    return int(value) if value.is_integer() else value

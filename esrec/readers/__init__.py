@@ -1,0 +1,1 @@
+"""What readers did, and what is learned from it."""

@@ -1,0 +1,29 @@
+"""The articles that best match the words of a query, a text or the liked articles."""
+
+from collections.abc import Sequence
+
+from esrec.context import Context
+from esrec.engine.connection import Search, hits_of
+from esrec.engine.queries.content import more_like, text_search
+from esrec.model.json import Json
+from esrec.retrieval.source import Finding
+
+
+class Words:
+    name = "words"
+
+    def applies(self, context: Context) -> bool:
+        return context.kind != "reader" and context.window is None
+
+    def searches(self, context: Context) -> Sequence[Search]:
+        return [context.scope.best(words_query(context), context.request.t)]
+
+    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+        return Finding(hits=hits_of(replies[0]), words_query=words_query(context))
+
+
+def words_query(context: Context) -> Json:
+    request = context.request
+    if request.query:
+        return text_search(context.schema, request.query)
+    return more_like(context.schema, context.statistics, context.liked_texts, request.text)
