@@ -1,6 +1,6 @@
 """All that is known of one request before its candidates are sought. Sources and criteria read it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,6 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.scope import Scope
 from esrec.engine.stores.articles import Description
 from esrec.engine.stores.bundle import Stores
-from esrec.model.json import Json
 from esrec.model.profile import Profile, Tuned
 from esrec.model.request import Kind, Request
 from esrec.model.weights import Weights, WeightsSource
@@ -55,7 +54,7 @@ class Context:
     anchors: Anchors
     weighting: Weighting = field(default_factory=Weighting)
     columns: Sequence[str] = ()  # what the weighted criteria need of each candidate
-    window: Sequence[Json] | None = None  # the hits of a portal's own search, which are then the only candidates
+    is_portals: bool = False  # a portal's own search supplies the candidates, so sources only score them
 
     @property
     def settings(self) -> Settings:
@@ -73,7 +72,10 @@ class Context:
         return bool(self.weighting.weights.get(criterion))
 
     @cached_property
+    def seen(self) -> Collection[str]:
+        """What the reader needs no recommendation of. A search finds it all the same."""
+        return () if self.kind == "search" else self.profile.library
+
+    @cached_property
     def scope(self) -> Scope:
-        """A search also finds what the reader has seen."""
-        seen = () if self.kind == "search" else self.profile.library
-        return Scope(self.schema, self.request, self.stores.catalog.visible, {*seen, *self.liked_texts}, self.columns)
+        return Scope(self.schema, self.request, self.stores.catalog.visible, self.seen, self.columns)

@@ -33,7 +33,7 @@ class Indicators:
         values = np.zeros(len(candidates.ids))
         for share, part in mix.parts(raw):
             values += share * fill_missing(part, weight)
-        return Measure(values, {name: raw[name].round(3) for name in self.needs if name in raw})
+        return Measure(values, {name: raw[name] for name in self.needs if name in raw})
 
     def _mix(self, context: Context) -> Mix:
         return Mix.of(self._settings, context.statistics.spans | context.counts.spans, context.settings.scale)

@@ -26,4 +26,4 @@ class Links:
         liked = {name: weight for name, weight in anchors.weights.items() if weight > 0} | dict(anchors.dois)
         citing = [sum(map(liked.get, references, repeat(0.0))) for references in candidates.lists["references"]]
         links = np.array(citing) + candidates.by_id_or_doi(anchors.cited)
-        return Measure(relative(np.log1p(links)), {"weighted_links": links.round(2)})
+        return Measure(relative(np.log1p(links)), {"weighted_links": links})

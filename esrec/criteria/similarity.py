@@ -23,7 +23,7 @@ class Similarity:
         return NO_HISTORY if context.kind == "reader" and not context.profile.learned.interests else None
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
-        by_cosine = context.settings.similarity == "cosine" and context.window is None
+        by_cosine = context.settings.similarity == "cosine" and not context.is_portals
         scores = _cosines(context, candidates.ids) if by_cosine else candidates.words.copy()
         if exact := candidates.rows_from(KnownItem.name):
             scores[exact] = scores.max() or 1.0

@@ -20,6 +20,7 @@ from esrec.model.profile import Profile, Tuned
 from esrec.model.report import Progress
 from esrec.model.request import Request
 from esrec.pipeline.arrange import Ranked
+from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.stages import Pipeline
 from esrec.readers.building import ProfileBuilder
 from esrec.readers.feedback import in_builds
@@ -55,7 +56,8 @@ class Trial:
         stores = self.stores.with_settings(learner=learner)
         pipeline = Pipeline(stores)
         request = Request(stores.settings.k, stores.settings.t, user=profile.user, **options)
-        return pipeline.rank(pipeline.context(request, profile, tuned))
+        context = pipeline.context(request, profile, tuned)
+        return pipeline.rank(context, retrieve(context))
 
     def _store_histories(self, tested: set[str]) -> dict[str, Profile]:
         histories: dict[str, Profile] = {}

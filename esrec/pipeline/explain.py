@@ -58,4 +58,4 @@ def _shown(indicator: str, raw: Floats | Sequence[Any], rows: Sequence[int]) -> 
 
 
 def _number(value: float) -> float:
-    return int(value) if value.is_integer() else value
+    return int(value) if value.is_integer() else round(value, 9)

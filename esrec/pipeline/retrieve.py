@@ -1,12 +1,12 @@
 """Stage 2: the candidates. One round trip serves all sources, and a second fetches what they proposed by id."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from typing import TypeAlias
 
 from esrec.context import Context
 from esrec.engine.connection import Search, batched, hits_of, is_partial
-from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import MOST_TERMS
 from esrec.engine.refusals import blamed_on
 from esrec.errors import EngineError, MissingIndex
@@ -17,70 +17,72 @@ from esrec.retrieval.source import Finding, Source
 
 FILTERED_REACH = 20  # with a filter, look this many times further down a list of ids for ones that pass
 
+Findings: TypeAlias = Mapping[str, Finding]  # by source
 
-@dataclass(frozen=True)
-class _Gathered:
-    ids: Sequence[str] = ()
-    hits: Sequence[Json] = ()
-    findings: Mapping[str, Finding] = field(default_factory=dict)  # by source
-    partial: bool = False
 
-    def with_hits(self, schema: Schema, hits: Sequence[Json]) -> "_Gathered":
-        known = set(self.ids)
-        new = [(id, hit) for id, hit in zip(schema.ids(hits), hits, strict=True) if id not in known]
-        return replace(self, ids=[*self.ids, *(id for id, _ in new)], hits=[*self.hits, *(hit for _, hit in new)])
+def consult(context: Context, sources: Sequence[Source]) -> Findings:
+    sources = [source for source in sources if source.applies(context)]
+    replies = _send(context, [source.searches(context) for source in sources])
+    findings = {}
+    for source, own in zip(sources, replies, strict=True):
+        finding = source.read(context, own)
+        findings[source.name] = replace(finding, partial=True) if any(map(is_partial, own)) else finding
+    return findings
 
 
 def retrieve(context: Context) -> Candidates:
-    gathered = _gather(context, SOURCES, _Gathered())
-    if context.kind == "reader" and len(gathered.ids) < context.request.k:
-        gathered = _gather(context, FALLBACKS, gathered)
-    findings = gathered.findings
+    findings = consult(context, SOURCES)
+    hits, partial = _gather(context, findings, {})
+    if context.kind == "reader" and len(hits) < context.request.k:
+        fallbacks = consult(context, FALLBACKS)
+        findings = {**findings, **fallbacks}
+        hits, partial = _gather(context, findings, hits)
+    return candidates_of(context, list(hits.values()), findings, partial)
+
+
+def candidates_of(context: Context, hits: Sequence[Json], findings: Findings, partial: bool = False) -> Candidates:
+    """The hits are the sources' own, or a portal's window."""
     return replace(
-        context.stores.catalog.candidates(gathered.hits, context.columns),
+        context.stores.catalog.candidates(hits, context.columns),
         sources={name: finding.scores for name, finding in findings.items()},
         interest_of={id: interest for finding in findings.values() for id, interest in finding.interest_of.items()},
-        partial=gathered.partial,
+        partial=partial or any(finding.partial for finding in findings.values()),
     )
 
 
-def _gather(context: Context, sources: Sequence[Source], gathered: _Gathered) -> _Gathered:
-    sources = [source for source in sources if source.applies(context)]
-    replies, partial = _send(context, [source.searches(context) for source in sources])
-    findings = {source.name: source.read(context, own) for source, own in zip(sources, replies, strict=True)}
-    gathered = replace(gathered, findings={**gathered.findings, **findings}, partial=gathered.partial or partial)
+def _gather(context: Context, findings: Findings, earlier: Mapping[str, Json]) -> tuple[dict[str, Json], bool]:
+    """Each article's first hit by its id, and whether the engine answered only in part."""
+    hits = dict(earlier)
     for finding in findings.values():
-        gathered = gathered.with_hits(context.schema, finding.hits)
-    return gathered if context.window is not None else _with_proposed(context, list(findings.values()), gathered)
-
-
-def _with_proposed(context: Context, findings: Sequence[Finding], gathered: _Gathered) -> _Gathered:
-    t, known = context.request.t, set(gathered.ids)
-    proposals = [[id for id in _within_reach(context, finding) if id not in known] for finding in findings]
-    if not (wanted := list(dict.fromkeys(chain.from_iterable(proposals)))):
-        return gathered
-    words_query = next((found.words_query for found in gathered.findings.values() if found.words_query), None)
-    [replies], partial = _send(
-        context, [[context.scope.among(ids, words_query) for ids in batched(wanted, MOST_TERMS)]]
-    )
-    hits = [hit for reply in replies for hit in hits_of(reply)]
-    passed = dict(zip(context.schema.ids(hits), hits, strict=True))
+        for id, hit in zip(context.schema.ids(finding.hits), finding.hits, strict=True):
+            hits.setdefault(id, hit)
+    proposals = [[id for id in _within_reach(context, finding) if id not in hits] for finding in findings.values()]
+    passed, partial = _fetch(context, findings, dict.fromkeys(chain.from_iterable(proposals)))
     for ids in proposals:
-        gathered = gathered.with_hits(context.schema, [passed[id] for id in ids if id in passed][:t])
-    return replace(gathered, partial=gathered.partial or partial)
+        hits |= {id: passed[id] for id in islice(filter(passed.__contains__, ids), context.request.t)}
+    for id in ("", *context.liked_texts):  # leaving the liked ones out here is quicker than in the engine
+        hits.pop(id, None)
+    return hits, partial
 
 
 def _within_reach(context: Context, finding: Finding) -> Iterator[str]:
     t = context.request.t
     reach = min(t * FILTERED_REACH, max(t, MOST_TERMS)) if context.request.is_filtered else t
-    return islice((id for id in finding.proposed if id not in context.scope.banned), reach)
+    return islice((id for id in finding.proposed if id not in context.seen and id not in context.liked_texts), reach)
 
 
-def _send(context: Context, groups: Sequence[Sequence[Search]]) -> tuple[list[list[Json]], bool]:
-    """The replies of each group, and whether any is partial."""
+def _fetch(context: Context, findings: Findings, ids: Iterable[str]) -> tuple[dict[str, Json], bool]:
+    """Those of the articles that pass the filters, each with its score for the request's words."""
+    words_query = next((finding.words_query for finding in findings.values() if finding.words_query), None)
+    [replies] = _send(context, [[context.scope.among(batch, words_query) for batch in batched(ids, MOST_TERMS)]])
+    hits = [hit for reply in replies for hit in hits_of(reply)]
+    return dict(zip(context.schema.ids(hits), hits, strict=True)), any(map(is_partial, replies))
+
+
+def _send(context: Context, groups: Sequence[Sequence[Search]]) -> list[list[Json]]:
+    """The replies of each group."""
     try:
-        replies = context.stores.connection.searches(list(chain.from_iterable(groups)))
+        replies = iter(context.stores.connection.searches(list(chain.from_iterable(groups))))
     except (EngineError, MissingIndex) as error:
         raise blamed_on(context.request, context.settings.index, error) from None
-    remaining = iter(replies)
-    return [list(islice(remaining, len(group))) for group in groups], any(map(is_partial, replies))
+    return [list(islice(replies, len(group))) for group in groups]

@@ -11,7 +11,7 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.stores.bundle import Stores
 from esrec.model.json import Json
 from esrec.model.profile import Profile, Tuned
-from esrec.model.request import Kind, Request
+from esrec.model.request import Request
 from esrec.model.result import Result
 from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.explain import explain
@@ -20,6 +20,7 @@ from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.score import score_candidates
 from esrec.pipeline.stopwatch import Stopwatch
 from esrec.pipeline.weigh import Weigher
+from esrec.ranking.candidates import Candidates
 
 
 class Pipeline:
@@ -28,14 +29,14 @@ class Pipeline:
         self.criteria = criteria_of(stores.settings)
         self.weigher = Weigher(stores.settings, self.criteria)
 
-    def context(self, request: Request, profile: Profile, tuned: Tuned | None, kind: Kind | None = None) -> Context:
-        """A portal's search has no words that esrec can count on, so it states its `kind`."""
+    def context(self, request: Request, profile: Profile, tuned: Tuned | None, is_portals: bool = False) -> Context:
         stores = self._stores
         description = stores.catalog.description.get()
         liked = stores.catalog.hits_named(request.like) if request.like else {}
         context = Context(
             request=request,
-            kind=kind or request.kind,
+            kind="search" if is_portals else request.kind,
+            is_portals=is_portals,
             stores=stores,
             description=description,
             counts=stores.profiles.counts.get(),
@@ -51,17 +52,16 @@ class Pipeline:
         needs = [role for criterion in self.criteria if criterion.name in weighting.weights for role in criterion.needs]
         return replace(context, weighting=weighting, columns=context.description.with_data(dict.fromkeys(needs)))
 
-    def rank(self, context: Context, watch: Stopwatch | None = None) -> Ranked:
-        watch = watch or Stopwatch()
-        candidates = retrieve(context)
-        watch.lap("retrieve")
-        ranked = arrange(context, candidates, score_candidates(context, candidates, self.criteria))
-        watch.lap("rank")
-        return ranked
+    def rank(self, context: Context, candidates: Candidates) -> Ranked:
+        return arrange(context, candidates, score_candidates(context, candidates, self.criteria))
 
     def result(self, context: Context, watch: Stopwatch) -> Result:
         """The page that the request asks for."""
-        request, weighting, ranked = context.request, context.weighting, self.rank(context, watch)
+        request, weighting = context.request, context.weighting
+        candidates = retrieve(context)
+        watch.lap("retrieve")
+        ranked = self.rank(context, candidates)
+        watch.lap("rank")
         ids, start = ranked.candidates.ids, (request.page - 1) * request.k
         rows = ranked.order[start : start + request.k]
         articles = self._stores.catalog.articles([ids[row] for row in rows])

@@ -3,11 +3,12 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from typing import Any
+
+import numpy as np
 
 from esrec.config import Settings
 from esrec.context import Context
@@ -23,6 +24,7 @@ from esrec.model.weights import StatedWeights
 from esrec.pipeline.arrange import Ranked
 from esrec.pipeline.explain import explain
 from esrec.pipeline.notes import notes_on
+from esrec.pipeline.retrieve import candidates_of, consult
 from esrec.pipeline.stages import Pipeline
 from esrec.pipeline.stopwatch import Stopwatch
 from esrec.portal.breaker import Breaker
@@ -32,6 +34,7 @@ from esrec.portal.query_text import typed_words
 from esrec.portal.steps import ORIGINAL, GiveUp, Outcome, Reply, Step, Steps, Wait, checked
 from esrec.portal.window import PassThrough, PortalSearch, Window
 from esrec.readers.feedback import Readers
+from esrec.retrieval.lineup import SOURCES
 
 WARM_UP_SECONDS = 3
 
@@ -98,7 +101,9 @@ class Reranker:
         if not self._warming.done():
             yield self.warm_up()
         budget = Budget(self._threads, self.settings.budget_ms)
-        context = yield from self._context_within(budget, visitor)
+        context = _with_words((yield from self._context_within(budget, visitor)), window.search)
+        # These look-ups run while the portal's own search does. Weights alone need none.
+        consulting = self._threads.submit(consult, context, SOURCES) if visitor.user else None
         watch.lap("profile")
 
         schema = context.schema
@@ -108,7 +113,9 @@ class Reranker:
         scores = window.scores(hits)
         watch.lap("retrieve")
 
-        ranked = yield from self._rank_within(budget, _with_window(context, window, hits, scores))
+        findings = (yield from budget.wait_for(consulting)) if consulting else {}
+        candidates = replace(candidates_of(context, hits[: window.t], findings), words=np.array(scores[: window.t]))
+        ranked = self._pipeline.rank(context, candidates)
         page = window.arrange(hits, ranked.order, scores)[window.start : window.end]
         watch.lap("rank")
 
@@ -131,12 +138,7 @@ class Reranker:
     def _context(self, visitor: Visitor) -> Context:
         request = Request(k=1, t=self.settings.t, user=visitor.user, weights=visitor.weights)
         profile, tuned = self._readers.load(visitor.user) if visitor.user else (Profile(""), None)
-        return self._pipeline.context(request, profile, tuned, kind="search")
-
-    def _rank_within(self, budget: Budget, context: Context) -> Generator[Step, Any, Ranked]:
-        if context.request.user is None:
-            return self._pipeline.rank(context)  # stated weights alone need no look-up
-        return (yield from budget.spend_on(partial(self._pipeline.rank, context)))
+        return self._pipeline.context(request, profile, tuned, is_portals=True)
 
     def _fallen_back(self, error: Exception, reply: Reply) -> Outcome:
         kind = error.kind if isinstance(error, GiveUp) else "invalid" if isinstance(error, InvalidRequest) else "error"
@@ -151,10 +153,9 @@ class Reranker:
         return Outcome(reply, {"reranked": False, "reason": reason}, kind)
 
 
-def _with_window(context: Context, window: Window, hits: Sequence[Json], scores: Sequence[float]) -> Context:
-    scored = [hit | {"_score": score} for hit, score in zip(hits[: window.t], scores, strict=False)]
-    words = None if context.weighting.is_stated else typed_words(window.search)
-    return replace(context, window=scored, request=replace(context.request, query=words) if words else context.request)
+def _with_words(context: Context, search: PortalSearch) -> Context:
+    words = None if context.weighting.is_stated else typed_words(search)
+    return replace(context, request=replace(context.request, query=words)) if words else context
 
 
 def _explanation(ranked: Ranked, rows: list[int], start: int) -> Json:

@@ -5,10 +5,9 @@ from esrec.retrieval.known_item import KnownItem
 from esrec.retrieval.neighbours import Neighbours
 from esrec.retrieval.popular import Leading, MostRead
 from esrec.retrieval.source import Source
-from esrec.retrieval.window import PortalWindow
 from esrec.retrieval.words import Words
 
-SOURCES: list[Source] = [PortalWindow(), Words(), Interests(), KnownItem(), Neighbours()]
+SOURCES: list[Source] = [Words(), Interests(), KnownItem(), Neighbours()]
 
 # For a reader's list that the others leave short.
 FALLBACKS: list[Source] = [MostRead(), Leading()]

@@ -16,6 +16,7 @@ class Finding:
     scores: Mapping[str, float] = field(default_factory=dict)  # the source's own, by id, for criteria to read
     words_query: Json | None = None  # what gives proposed articles their score for words
     interest_of: Mapping[str, int] = field(default_factory=dict)
+    partial: bool = False  # set by the pipeline, if part of the engine did not answer
 
 
 class Source(Protocol):

@@ -13,10 +13,10 @@ class Words:
     name = "words"
 
     def applies(self, context: Context) -> bool:
-        return context.kind != "reader" and context.window is None
+        return context.kind != "reader" and not context.is_portals
 
     def searches(self, context: Context) -> Sequence[Search]:
-        return [context.scope.best(words_query(context), context.request.t)]
+        return [context.scope.best(words_query(context), context.request.t + len(context.liked_texts))]
 
     def read(self, context: Context, replies: Sequence[Json]) -> Finding:
         return Finding(hits=hits_of(replies[0]), words_query=words_query(context))
@@ -26,4 +26,5 @@ def words_query(context: Context) -> Json:
     request = context.request
     if request.query:
         return text_search(context.schema, request.query)
-    return more_like(context.schema, context.statistics, context.liked_texts, request.text)
+    texts = [*context.liked_texts.values(), *filter(None, [request.text])]
+    return more_like(context.schema, context.statistics, texts, indexed=not request.text)

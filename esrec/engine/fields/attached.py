@@ -64,9 +64,6 @@ class AttachedSchema(Schema):
     def title_phrases(self, text: str) -> list[Json]:
         return [equal(self.roles["title"], text)] if "title" in self.roles else []
 
-    def as_examples(self, texts: Mapping[str, str]) -> list[Json | str]:
-        return list(texts.values())  # an id would need its routing and index
-
     def _standard_roles(self) -> dict[str, Field]:
         return {}
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from esrec.config import Settings
 from esrec.engine.fields.mapping import Field, values_at
 from esrec.engine.fields.schema import FROM_GRAPH, Schema
 from esrec.engine.queries.clauses import any_of, having
-from esrec.model.article import ARTICLE_KEYS, Article
+from esrec.model.article import ARTICLE_KEYS, Article, LevelTable
 from esrec.model.folding import title_key
 from esrec.model.identity import KEY_FIELDS, digest, normal_doi
 from esrec.model.json import Json
@@ -15,6 +16,10 @@ BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published")
 
 class OwnSchema(Schema):
     written_by_esrec = True
+
+    def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
+        super().__init__(mappings, settings, venues)
+        self.example_analyzer = mappings[self.indices[0]]["properties"]["text"].get("analyzer")
 
     def article(self, hit: Json) -> Article:
         return {key: value for key, value in hit["_source"].items() if key not in BOOKKEEPING}
@@ -35,9 +40,6 @@ class OwnSchema(Schema):
 
     def title_phrases(self, text: str) -> list[Json]:
         return []
-
-    def as_examples(self, texts: Mapping[str, str]) -> list[Json | str]:
-        return [{"_id": id} for id in texts]  # the engine has their terms ready
 
     def _standard_roles(self) -> dict[str, Field]:
         return {name: self.fields[name] for name in (*ARTICLE_KEYS, *FROM_GRAPH)} | {"date": self.fields["published"]}

@@ -21,12 +21,14 @@ from esrec.ranking.candidates import Candidates
 
 FROM_GRAPH = ("pagerank", "self_citations")  # absent where they are 0
 _NO_FIELDS: Json = {}
+_NO_ID = ("",)
 
 
 class Schema(ABC):
     """esrec's own catalogue and a portal's index differ in the abstract methods, and nowhere else."""
 
     written_by_esrec: ClassVar[bool]
+    example_analyzer: str | None = None  # for texts that articles should be like, if not the one for queries
 
     def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
         self.index = settings.index
@@ -75,10 +77,6 @@ class Schema(ABC):
         """Clauses of a search that favour titles with the whole text."""
 
     @abstractmethod
-    def as_examples(self, texts: Mapping[str, str]) -> list[Json | str]:
-        """Articles, given as texts by id, in the form that `more_like_this` takes best."""
-
-    @abstractmethod
     def _standard_roles(self) -> dict[str, Field]: ...
 
     @abstractmethod
@@ -106,6 +104,9 @@ class Schema(ABC):
         return {"_source": [known[role].source for role in roles if role in known]}
 
     def ids(self, hits: Sequence[Json]) -> list[str]:
+        field = self.roles["id"]
+        if field.type == "keyword" and hits and field.path in hits[0].get("fields", _NO_FIELDS):  # the hot path
+            return [hit.get("fields", _NO_FIELDS).get(field.path, _NO_ID)[0] for hit in hits]
         return [str(cell[0]) if cell else "" for cell in self._cells(hits, "id")]
 
     def candidates(self, hits: Sequence[Json], names: Collection[str]) -> Candidates:

@@ -1,6 +1,6 @@
 """Queries that score articles by their words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from esrec.engine.fields.mapping import DATES, NUMERIC
 from esrec.engine.fields.schema import Schema
@@ -15,10 +15,10 @@ DISLIKE_FACTOR = 0.4
 MORE_LIKE_THIS = {"min_term_freq": 1, "boost_terms": 1, "minimum_should_match": "1"}
 
 
-def more_like(schema: Schema, statistics: Statistics, liked: Mapping[str, str], text: str | None) -> Json:
-    """`liked` holds the texts of articles by id. A word of theirs that no other article has can find nothing."""
-    like = [*schema.as_examples(liked), *filter(None, [text])]
-    rule = {"like": like, "min_doc_freq": 1 if text else 2, **_likeness(statistics)}
+def more_like(schema: Schema, statistics: Statistics, texts: Sequence[str], indexed: bool) -> Json:
+    """A word of an `indexed` text that no other article has can find nothing."""
+    rule = {"like": texts, "min_doc_freq": 2 if indexed else 1, **_likeness(statistics)}
+    rule |= {"analyzer": schema.example_analyzer} if schema.example_analyzer else {}
     return any_of([field.within({"more_like_this": {"fields": [field.path], **rule}}) for field in schema.text])
 
 

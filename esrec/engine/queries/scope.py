@@ -17,8 +17,7 @@ class Scope:
     def __init__(
         self, schema: Schema, request: Request, visible: Sequence[Json], banned: Collection[str], columns: Sequence[str]
     ) -> None:
-        self.banned = banned
-        self.columns = columns
+        self._columns = columns
         self._schema = schema
         self._fetch = schema.fetching(columns)
         self._filters = [*visible, *filters_of(schema, request)]
@@ -35,7 +34,7 @@ class Scope:
 
     def highest(self, roles: Sequence[str], size: int) -> list[Search]:
         """For each role that can be sorted by, its top articles; with no such role, any articles."""
-        fields = [self._schema.roles[role] for role in roles if role in self.columns]
+        fields = [self._schema.roles[role] for role in roles if role in self._columns]
         sorts = [{"sort": [{f.path: {"order": "desc", "unmapped_type": f.type}}]} for f in fields if f.doc_values]
         everything = {"constant_score": {"filter": {"match_all": {}}, "boost": 0}}
         return [self._search(everything, size, self._fetch | sort) for sort in sorts or [{}]]
