@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 from esrec.errors import ConfigError
 from esrec.model.json import Json
 
-FORMAT = 1
+FORMAT = 2  # of indices, exported profiles and esrec.toml
 DEFAULT_FILE = Path("esrec.toml")
 
 Learner: TypeAlias = Literal["fitted", "history", "rocchio", "widrow-hoff"]

@@ -15,6 +15,8 @@ from esrec.model.weights import Weights, WeightsSource
 from esrec.ranking.candidates import Statistics
 from esrec.ranking.reader_counts import ReaderCounts
 
+MOST_BANNED = 100  # leaving out more is far quicker after the search than in it
+
 
 @dataclass(frozen=True)
 class Anchors:
@@ -55,6 +57,7 @@ class Context:
     weighting: Weighting = field(default_factory=Weighting)
     columns: Sequence[str] = ()  # what the weighted criteria need of each candidate
     is_portals: bool = False  # a portal's own search supplies the candidates, so sources only score them
+    thorough: bool = False  # the engine must leave out all that the reader has seen, however long that takes
 
     @property
     def settings(self) -> Settings:
@@ -76,6 +79,14 @@ class Context:
         """What the reader needs no recommendation of. A search finds it all the same."""
         return () if self.kind == "search" else self.profile.library
 
+    def excludes(self, id: str) -> bool:
+        return id in self.seen or id in self.liked_texts
+
+    @property
+    def bans_all_seen(self) -> bool:
+        return self.thorough or len(self.seen) <= MOST_BANNED
+
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.schema, self.request, self.stores.catalog.visible, self.seen, self.columns)
+        banned = self.seen if self.bans_all_seen else self.profile.history.heaviest(MOST_BANNED)
+        return Scope(self.schema, self.request, self.stores.catalog.visible, banned, self.columns)

@@ -1,6 +1,6 @@
 """The facade."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
@@ -10,21 +10,34 @@ from esrec.catalog.changes import Cataloguer
 from esrec.config import Settings, load_settings
 from esrec.engine.connect import connect
 from esrec.engine.stores.bundle import Stores
-from esrec.formats.loading import ArticleSources, EventSources, LevelFiles, read_articles, read_events, read_tables
+from esrec.formats.loading import (
+    ArticleSources,
+    EventSources,
+    LevelFiles,
+    Owner,
+    each,
+    read_articles,
+    read_events,
+    read_tables,
+)
 from esrec.formats.options import ReadOptions
+from esrec.formats.writing import ArticleFormat
 from esrec.model.article import Article
 from esrec.model.event import Action, Event
 from esrec.model.identity import check_id
 from esrec.model.json import Json
-from esrec.model.profile import Profile
+from esrec.model.profile import Profile, Tuned
 from esrec.model.report import ImportReport, IndexReport, Progress, ignore_progress
-from esrec.model.request import Options, Request, interests_in, names_in
-from esrec.model.result import Overview, ReaderSummary, Result
+from esrec.model.request import Options, Request, check_count, interests_in, names_in
+from esrec.model.result import LibraryPage, Overview, ReaderSummary, Result
 from esrec.model.weights import StatedWeights
 from esrec.pipeline.stages import Pipeline
 from esrec.pipeline.stopwatch import Stopwatch
-from esrec.readers.feedback import Readers
-from esrec.readers.summary import summarise
+from esrec.readers.feedback import Recorder
+from esrec.readers.following import Follower
+from esrec.readers.rights import erase, export, revoke
+from esrec.readers.summary import SHOWN_ARTICLES, library_entries, library_file, summarise
+from esrec.readers.syncing import ProfileSync
 
 LISTED_VENUES = 200
 
@@ -51,7 +64,8 @@ class Recommender:
         self.stores = Stores.of(self.connection, self.settings)
         self._catalog = self.stores.catalog
         self._pipeline = Pipeline(self.stores)
-        self._readers = Readers(self.stores)
+        self._sync = ProfileSync(self.stores)
+        self._recorder = Recorder(self.stores, self._sync)
 
     def __repr__(self) -> str:
         return f"Recommender(index={self.settings.index!r})"
@@ -73,10 +87,15 @@ class Recommender:
 
     def article(self, name: str) -> Article:
         """By id, or by DOI in any spelling."""
-        check_id(name, "article")
-        self._catalog.require_visibility()
-        [id] = self._catalog.require([name])
+        [id] = self.ids_of([name])
         return {**self._catalog.articles([id]).get(id, {}), "id": id}
+
+    def ids_of(self, names: Sequence[str]) -> list[str]:
+        """One for each name. All must be known."""
+        for name in names:
+            check_id(name, "article")
+        self._catalog.require_visibility()
+        return self._catalog.require(names)
 
     def overview(self) -> Overview:
         self._catalog.require_visibility()
@@ -100,30 +119,59 @@ class Recommender:
         time: datetime | None = None,
     ) -> None:
         """Once this returns the event is durable, and the reader's next recommendation reflects it."""
-        self._readers.record(Event(user, article, action, rating, time or datetime.now(UTC), seconds))
+        self.record_all([Event(user, article, action, rating, time or datetime.now(UTC), seconds)])
+
+    def record_all(self, events: Iterable[Event]) -> None:
+        """As `record`, for some events at the cost of one. For thousands, use `import_events`."""
+        self._recorder.record(events)
+
+    def withdraw(self, user: str, article: str) -> int:
+        """As if the reader had never touched the article. Returns how many events that took back."""
+        check_id(user, "user")
+        check_id(article, "article")
+        return self._recorder.withdraw(user, article.strip())
 
     def import_events(
         self,
         sources: EventSources,
         *,
         user: str | None = None,
+        library: str | None = None,
+        replace: bool = False,
         url_pattern: str | None = None,
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
     ) -> ImportReport:
-        """From files or `Event`s. With `user`, a file may be that reader's bibliography."""
-        report = ImportReport()
-        items = read_events(sources, options or ReadOptions(), user, url_pattern, report, progress)
-        self._readers.add(self._readers.as_events(items, user or ""), report, progress)
+        """From files or `Event`s. With `user`, a file may be that reader's bibliography.
+
+        It is known by the file's name, or by `library`. With `replace`, entries that it no longer has are withdrawn.
+        """
+        report, owner = ImportReport(), Owner(user, library)
+        if library is not None:
+            check_id(library, "library")
+        if replace:
+            sources = list(each(sources))
+            self._recorder.check_replaceable(user, {owner.library_of(s) for s in sources if not isinstance(s, Event)})
+        items = read_events(sources, options or ReadOptions(), owner, url_pattern, report, progress)
+        self._recorder.add(items, report, progress, replace)
         return report
 
     def profile(self, user: str) -> ReaderSummary:
-        check_id(user, "user")
-        self._catalog.require_visibility()
-        # Stored terms may come from a record that has been hidden since.
-        profile, tuned = self._readers.load(user, afresh=bool(self._catalog.visible))
+        profile, tuned = self._to_show(user)
         weighting = self._pipeline.context(self._request(user=user), profile, tuned).weighting
-        return summarise(self._catalog, profile, weighting.weights, weighting.source)
+        return summarise(self.stores, profile, weighting.weights, weighting.source)
+
+    def library(self, user: str, *, page: int = 1, k: int = SHOWN_ARTICLES) -> LibraryPage:
+        """One page of all that the reader has touched, newest first."""
+        check_count(page, "page")
+        check_count(k, "k")
+        history = self._to_show(user)[0].history
+        return LibraryPage(
+            library_entries(self.stores, user, history.latest((page - 1) * k, page * k)), len(history), page
+        )
+
+    def export_library(self, user: str, format: ArticleFormat = "bibtex") -> str:
+        return library_file(self.stores, self._to_show(user)[0], format)
 
     def set_profile(
         self, user: str, *, weights: StatedWeights | None = None, interests: Sequence[str] | None = None
@@ -135,16 +183,34 @@ class Recommender:
             stated["stated_weights"] = self._pipeline.weigher.parse(weights) if weights else {}
         if interests is not None:
             stated["stated_interests"] = interests_in(interests)
-        self._readers.state(user, **stated)
+        self.stores.prepare_for_readers()
+        self._sync.rebuild(user, **stated)
 
     def export_profile(self, user: str) -> Json:
         check_id(user, "user")
-        return self._readers.export(user)
+        return export(self._sync, user)
 
     def delete_profile(self, user: str) -> int:
-        """Deletes all that is held on the reader, and returns how many events that was."""
+        """Deletes all that is held on the reader and revokes their access. Returns how many events there were."""
         check_id(user, "user")
-        return self._readers.delete(user)
+        return erase(self.stores, self._sync, user)
+
+    def revoke(self, user: str) -> None:
+        """Ends the reader's tokens and feed address. New ones can be had at once."""
+        check_id(user, "user")
+        revoke(self.stores, self._sync, user)
+
+    def access(self, user: str) -> int:
+        """How often the reader's access has been revoked. A token or address holds only while this stays the same."""
+        return self.stores.profiles.access(user)
+
+    def rebuild_profiles(self, progress: Progress = ignore_progress) -> int:
+        """From the events, for every reader. What they stated is kept. Returns their number."""
+        self._catalog.description.forget()
+        self.stores.events.refresh()
+        sizes = self.stores.events.users()
+        self._sync.rebuild_all(sizes, progress, lambda user: ())
+        return len(sizes)
 
     def index(
         self,
@@ -158,11 +224,14 @@ class Recommender:
         report = IndexReport()
         items = read_articles(sources, options or ReadOptions(), self.settings, report, progress)
         Cataloguer(self._catalog, progress).add(items, read_tables(ranks, report), report)
+        self._follower(progress).arrivals()
         return report
 
     def remove(self, articles: str | Sequence[str]) -> int:
         """If one of the ids or DOIs is unknown, nothing is removed."""
-        return Cataloguer(self._catalog, ignore_progress).remove(names_in(articles, "articles"))
+        ids = Cataloguer(self._catalog, ignore_progress).remove(names_in(articles, "articles"))
+        self._follower().removal(ids)
+        return len(ids)
 
     def reindex(
         self,
@@ -181,15 +250,25 @@ class Recommender:
             else read_articles(sources, options or ReadOptions(), self.settings, report, progress)
         )
         Cataloguer(self._catalog, progress).rebuild(items, read_tables(ranks, report), force, report)
+        self._follower(progress).replacement()
         return report
 
     def roll_back(self) -> None:
         """Serves the index from before the last `reindex`. Calling it again undoes that."""
         Cataloguer(self._catalog, ignore_progress).roll_back()
+        self._follower().replacement()
 
     def cancel_reindex(self) -> None:
         """Drops an unfinished rebuild, so that the catalogue takes writes again."""
         Cataloguer(self._catalog, ignore_progress).cancel()
+
+    def _follower(self, progress: Progress = ignore_progress) -> Follower:
+        return Follower(self.stores, self._sync, progress)
+
+    def _to_show(self, user: str) -> tuple[Profile, Tuned | None]:
+        check_id(user, "user")
+        self._catalog.require_visibility()
+        return self._sync.to_show(user)
 
     def _request(self, **given: Any) -> Request:
         given = {name: value for name, value in given.items() if value is not None}
@@ -200,7 +279,7 @@ class Recommender:
         request, watch = self._request(**given), Stopwatch()
         self._catalog.require_visibility()
         is_personal = request.user or request.kind == "reader"
-        profile, tuned = self._readers.load(request.user) if is_personal else (Profile(""), None)
+        profile, tuned = self._sync.current(request.user) if is_personal else (Profile(""), None)
         context = self._pipeline.context(request, profile, tuned)
         watch.lap("profile")
         return self._pipeline.result(context, watch)

@@ -40,13 +40,13 @@ class Cataloguer:
             Writer(self._current, levels, report).write(report.sift(items))
             self._finish(self._current, levels, report)
 
-    def remove(self, names: Sequence[str]) -> int:
+    def remove(self, names: Sequence[str]) -> list[str]:
         own_index(self._connection, self._alias, "articles")
         with self._writing():
-            ids = self._catalog.require(names)
+            ids = list(dict.fromkeys(self._catalog.require(names)))
             self._current.delete(ids)
             update_authority(self._current, self._progress)
-        return len(ids)
+        return ids
 
     def rebuild(
         self,

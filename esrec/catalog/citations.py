@@ -13,7 +13,7 @@ from esrec.model.report import Progress, ignore_progress
 from esrec.ranking.citations import Graph
 from esrec.ranking.vikor import Floats
 
-TOLERANCE = 0.02  # a smaller change of PageRank is not worth rewriting an article for
+PAGERANK_DIGITS = 2  # significant ones. A finer change is not worth rewriting an article for
 
 
 class _Articles:
@@ -81,8 +81,8 @@ def update_authority(index: ArticleIndex, progress: Progress) -> None:
     if not index.has_any(("references", "pagerank")):
         return
     ids, graph, stored = read_graph(index, ("pagerank", "self_citations"), progress)
-    pagerank, self_citations = graph.pagerank().round(4), graph.self_citations()
-    moved = ~np.isclose(pagerank, np.nan_to_num(stored["pagerank"]), rtol=TOLERANCE, atol=1e-4)
+    pagerank, self_citations = _rounded(graph.pagerank()), graph.self_citations()
+    moved = pagerank != np.nan_to_num(stored["pagerank"])
     changed = np.flatnonzero(moved | (self_citations != np.nan_to_num(stored["self_citations"])))
     for number, rows in enumerate(batched(changed, ARTICLES_PER_BATCH)):
         progress("Storing PageRank", number * ARTICLES_PER_BATCH, len(changed))
@@ -90,3 +90,9 @@ def update_authority(index: ArticleIndex, progress: Progress) -> None:
             {ids[row]: {"pagerank": pagerank[row], "self_citations": int(self_citations[row])} for row in rows}
         )
     index.refresh()
+
+
+def _rounded(values: Floats) -> Floats:
+    scale = 10 ** (PAGERANK_DIGITS - 1 - np.floor(np.log10(np.maximum(values, 1e-3))))
+    rounded: Floats = np.round(values * scale) / scale
+    return rounded

@@ -9,13 +9,12 @@ from esrec.catalog.levels import Levels
 from esrec.catalog.merging import merge, origin_after
 from esrec.catalog.recognising import Arrival, names_of, retitled, same_paper
 from esrec.model.article import Article, Record
-from esrec.model.folding import title_key
-from esrec.model.identity import KEY_FIELDS, digest, fingerprint
+from esrec.model.identity import KEY_FIELDS, digest, fingerprint, title_digest
 from esrec.model.report import IndexReport, Problem
 
 
 def with_derived(article: Article, levels: Levels) -> Article:
-    derived: Article = {"title_key": digest(title_key(article["title"])), "fingerprint": fingerprint(article)}
+    derived: Article = {"title_key": title_digest(article["title"]), "fingerprint": fingerprint(article)}
     if "year" in article:
         derived["published"] = article["year"] * 100 + article.get("month", 0)
     return article | derived | levels.of(article)

@@ -8,6 +8,7 @@ import click
 
 from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
+from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.formats.options import ReadOptions
 from esrec.model.report import IndexReport
@@ -46,7 +47,7 @@ def index(settings: Settings, files: tuple[Path, ...], options: ReadOptions, **r
 @settings_options
 def remove(settings: Settings, articles: tuple[str, ...]) -> None:
     """Remove articles by id or DOI. Readers' events for them are kept."""
-    click.echo(f"Removed {counted(Recommender(config=settings).remove(articles), 'article')}.")
+    say(f"Removed {counted(Recommender(config=settings).remove(articles), 'article')}.")
 
 
 @click.command()
@@ -72,36 +73,36 @@ def reindex(
     recommender = Recommender(config=settings)
     if cancel:
         recommender.cancel_reindex()
-        click.echo(f"'{settings.index}' takes writes, and no rebuild is under way.")
+        say(f"'{settings.index}' takes writes, and no rebuild is under way.")
     elif rollback:
         recommender.roll_back()
         count = counted(recommender.overview().articles, "article")
-        click.echo(
+        say(
             f"'{settings.index}' is back to its {count} from before. "
             "Changes made since are in the index that was set aside: --rollback again returns to it."
         )
     else:
         with progress_bar() as progress:
             report = recommender.reindex(files or None, force=force, options=options, progress=progress, **ranks)
-        click.echo("Swapped in the new index. The old one is kept for `esrec reindex --rollback`.")
+        say("Swapped in the new index. The old one is kept for `esrec reindex --rollback`.")
         print_report(report, settings.index)
 
 
 def print_report(report: IndexReport, name: str) -> None:
     for file in report.files:
-        click.echo(f"{file.path} ({file.format})")
+        say(f"{file.path} ({file.format})")
         for field, columns in file.columns.items():
-            click.echo(f"  {field:<14}<- {', '.join(columns)}")
+            say(f"  {field:<14}<- {', '.join(columns)}")
         if file.unused:
             more = f", and {len(file.unused) - 12} more" if len(file.unused) > 12 else ""
-            click.echo(f"  Not used (see --map): {', '.join(file.unused[:12])}{more}")
+            say(f"  Not used (see --map): {', '.join(file.unused[:12])}{more}")
     for kind, share in report.matched.items():
-        click.echo(f"The {kind} table matches {share:.1%} of the articles.")
+        say(f"The {kind} table matches {share:.1%} of the articles.")
     if report.unmatched_venues:
-        click.echo("Commonest unmatched venues:")
+        say("Commonest unmatched venues:")
         for venue, count in report.unmatched_venues:
-            click.echo(f"  {count:>7,}  {venue}")
-    click.echo(
+            say(f"  {count:>7,}  {venue}")
+    say(
         f"Added {report.added:,}, updated {report.updated:,}, unchanged {report.unchanged:,}, "
         f"left out {report.dropped:,}. '{name}' holds {counted(report.total, 'article')}."
     )

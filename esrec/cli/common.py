@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import click
-import orjson
-from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bar
 
+from esrec.cli.terminal import console, say
 from esrec.config import load_settings
 from esrec.model.report import Progress, Report
 
@@ -19,11 +18,6 @@ SHOWN_PROBLEMS = 20
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
-
-def console(stderr: bool = False) -> Console:
-    """Titles and ids are never read as markup."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
 def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,10 +33,6 @@ def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_settings
 
 
-def print_json(value: Any) -> None:
-    click.echo(orjson.dumps(value, lambda named_tuple: named_tuple._asdict(), orjson.OPT_INDENT_2))
-
-
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, and one line per stage in a log."""
@@ -53,7 +43,7 @@ def progress_bar() -> Iterator[Progress]:
 
         def show(stage: str, done: int, total: int) -> None:
             if stage != bar.tasks[0].description and not screen.is_terminal:
-                click.echo(f"{stage}...", err=True)
+                say(f"{stage}...", err=True)
             bar.update(task, description=stage, completed=done, total=total, visible=True)
 
         yield show
@@ -65,9 +55,9 @@ def finish(report: Report) -> None:
     dropped = [problem for problem in report.problems if problem.dropped]
     for label, shown, count in (("Note", remarks, report.remarks), ("Left out", dropped, report.dropped)):
         for problem in shown:
-            click.echo(f"{label}: {problem}" if problem.source else f"Error: {problem}", err=True)
+            say(f"{label}: {problem}" if problem.source else f"Error: {problem}", err=True)
         if count > len(shown):
-            click.echo(f"{label}: {count - len(shown):,} more.", err=True)
+            say(f"{label}: {count - len(shown):,} more.", err=True)
     if report.dropped:
         raise SystemExit(1)
 

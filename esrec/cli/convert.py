@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import click
-import orjson
 
 from esrec.cli.reading import read_options
+from esrec.cli.terminal import print_json, say
 from esrec.formats.articles import ArticleFile
 from esrec.formats.options import ReadOptions
 from esrec.model.identity import article_id
@@ -32,15 +32,14 @@ def _print_articles(path: Path, options: ReadOptions) -> int:
     for item in file:
         if isinstance(item, Problem):
             dropped += item.dropped
-            click.echo(f"{item} ({'record left out' if item.dropped else 'kept'})", err=True)
+            say(f"{item} ({'record left out' if item.dropped else 'kept'})", err=True)
         else:
             read += 1
             article = {"id": article_id(item.article)} | item.article
-            sys.stdout.buffer.write(orjson.dumps(article, option=orjson.OPT_APPEND_NEWLINE))
-    sys.stdout.buffer.flush()
-    click.echo(f"{path}: {file.format}, {read:,} read, {dropped:,} left out", err=True)
+            print_json(article, indent=False)
+    say(f"{path}: {file.format}, {read:,} read, {dropped:,} left out", err=True)
     for field, columns in file.columns.items():
-        click.echo(f"  {field} <- {', '.join(columns)}", err=True)
+        say(f"  {field} <- {', '.join(columns)}", err=True)
     if file.unused:
-        click.echo(f"  not used: {', '.join(file.unused)}", err=True)
+        say(f"  not used: {', '.join(file.unused)}", err=True)
     return dropped

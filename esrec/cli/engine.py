@@ -2,6 +2,7 @@
 
 import click
 
+from esrec.cli.terminal import say
 from esrec.config import load_settings
 from esrec.errors import LocalEngineError
 from esrec.local.server import LocalEngine
@@ -18,14 +19,14 @@ def engine(context: click.Context) -> None:
 @click.pass_obj
 def start(local: LocalEngine) -> None:
     """Install it if need be, and start it."""
-    click.echo(f"Running at {local.start()}")
+    say(f"Running at {local.start()}")
 
 
 @engine.command()
 @click.pass_obj
 def stop(local: LocalEngine) -> None:
     """Stop it. Its data stays."""
-    click.echo("Stopped." if local.stop() else "It was not running.")
+    say("Stopped." if local.stop() else "It was not running.")
 
 
 @engine.command()
@@ -34,7 +35,7 @@ def status(local: LocalEngine) -> None:
     """Say whether it is running; exit with 1 if not."""
     address, process = local.url(), local.process()
     state = f"Running at {address} (pid {process.pid})" if address and process else "Starting" if process else "Stopped"
-    click.echo(f"{state}. Its data and log are in {local.home}.")
+    say(f"{state}. Its data and log are in {local.home}.")
     if not address:
         raise SystemExit(1)
 
@@ -45,4 +46,4 @@ def url(local: LocalEngine) -> None:
     """Print its address."""
     if not (address := local.url()):
         raise LocalEngineError("The local engine is not running: start it with `esrec engine start`.")
-    click.echo(address)
+    say(address)

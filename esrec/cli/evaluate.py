@@ -6,8 +6,9 @@ import click
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
-from esrec.cli.common import FILE, console, counted, finish, json_option, print_json, progress_bar, settings_options
+from esrec.cli.common import FILE, counted, finish, json_option, progress_bar, settings_options
 from esrec.cli.reading import read_options
+from esrec.cli.terminal import console, print_json, say
 from esrec.config import Settings
 from esrec.evaluation import tuning
 from esrec.evaluation.comparison import Comparison, compare, over_time
@@ -34,15 +35,13 @@ def tune(settings: Settings, readers: int, as_json: bool) -> None:
         print_json(outcome)
         return
     weights = ", ".join(f"{name} {weight:.2f}" for name, weight in normalised(outcome.defaults.weights).items())
-    click.echo(f"Held out {_held_out(outcome.by_time)}; scored {counted(outcome.readers, 'reader')}.")
-    click.echo(f"Fitted: {weights}; v = {outcome.defaults.v:g}")
+    say(f"Held out {_held_out(outcome.by_time)}; scored {counted(outcome.readers, 'reader')}.")
+    say(f"Fitted: {weights}; v = {outcome.defaults.v:g}")
     gain = f"{outcome.after / outcome.before - 1:+.1%}, " if outcome.before else ""
-    click.echo(
-        f"NDCG@{settings.k}: {outcome.before:.4f} in force, {outcome.after:.4f} fitted ({gain}p = {outcome.p:.3f})"
-    )
-    click.echo("Stored as the defaults." if outcome.stored else "That is no better, so the defaults stay as they are.")
+    say(f"NDCG@{settings.k}: {outcome.before:.4f} in force, {outcome.after:.4f} fitted ({gain}p = {outcome.p:.3f})")
+    say("Stored as the defaults." if outcome.stored else "That is no better, so the defaults stay as they are.")
     if settings.weights or settings.v is not None or settings.learner != "fitted":
-        click.echo("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
+        say("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
 
 
 @click.command()
@@ -94,10 +93,10 @@ def evaluate(
         held_out = str(test) if test else _held_out(comparison.by_time)
         _print(comparison, f"{who} of '{settings.index}': {comparison.readers:,}, predicting {held_out}")
         if comparison.tuned and not (test or simulate):
-            click.echo("The tuned weights may have been fitted to these events: 'default, untuned' was not.")
+            say("The tuned weights may have been fitted to these events: 'default, untuned' was not.")
     if figures and points:
         for path in draw(points, figures, image, f"{who} of '{settings.index}'"):
-            click.echo(f"Drew {path}", err=True)
+            say(f"Drew {path}", err=True)
     finish(report)
 
 

@@ -2,21 +2,23 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
 from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
+from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.errors import MissingIndex, UnknownArticle
-from esrec.formats.options import ReadOptions
 from esrec.model.event import ACTIONS, Action
+from esrec.model.report import MOST_LISTED
 from esrec.recommender import Recommender
 
 
 @click.group()
 def feedback() -> None:
-    """Record what readers did."""
+    """Record, import or withdraw what readers did."""
 
 
 @feedback.command()
@@ -44,32 +46,48 @@ def add(
     try:
         recommender.article(names[-1])
     except (UnknownArticle, MissingIndex):
-        click.echo(f"Recorded. '{settings.index}' lacks this article: it counts once it is indexed.")
+        say(f"Recorded. '{settings.index}' lacks this article: it counts once it is indexed.")
     else:
-        click.echo("Recorded.")
+        say("Recorded.")
+
+
+@feedback.command()
+@click.argument("user")
+@click.argument("article")
+@settings_options
+def withdraw(settings: Settings, user: str, article: str) -> None:
+    """Take back all that a reader did with one article, even one that has left the catalogue."""
+    count = Recommender(config=settings).withdraw(user, article)
+    say(f"Withdrew {counted(count, 'event')}." if count else "The reader has no events for this article.")
 
 
 @feedback.command("import")
 @click.argument("files", nargs=-1, required=True, type=FILE)
 @click.option("--user", help="The reader whose library or events the files are.")
+@click.option("--library", metavar="NAME", help="What to call a bibliography.  [default: the file's name]")
+@click.option("--replace", is_flag=True, help="Withdraw the entries that the library no longer has.")
 @click.option("--url-pattern", metavar="REGEX", help="For an access log, such as '/records/(?P<article>[^/?]+)'.")
 @read_options
 @settings_options
-def import_(
-    settings: Settings, files: tuple[Path, ...], user: str | None, url_pattern: str | None, options: ReadOptions
-) -> None:
+def import_(settings: Settings, files: tuple[Path, ...], **how: Any) -> None:
     """Import events, an access log, or one reader's bibliography. Importing twice changes nothing."""
     recommender = Recommender(config=settings)
     with progress_bar() as progress:
-        report = recommender.import_events(
-            files, user=user, url_pattern=url_pattern, options=options, progress=progress
-        )
-    click.echo(
+        report = recommender.import_events(files, progress=progress, **how)
+    say(
         f"Imported {counted(report.added, 'new event')} for {counted(report.readers, 'reader')}; "
         f"{report.repeated:,} already stored, {report.dropped:,} left out."
     )
     if report.unindexed:
-        click.echo(f"Kept {counted(report.unindexed, 'event')} for articles that are not indexed yet.")
+        say(f"Kept {counted(report.unindexed, 'event')} for articles that are not indexed yet:")
+        for label in report.unmatched:
+            say(f"  {label}")
+        if len(report.unmatched) == MOST_LISTED:
+            say(f"Only the first {MOST_LISTED:,} are listed.")
+    if how["replace"] and report.dropped:
+        say("Nothing was withdrawn, because part of the library could not be read.")
+    elif how["replace"]:
+        say(f"Withdrew {counted(report.removed, 'earlier save')} that the library no longer has.")
     if report.skipped:
-        click.echo(f"Skipped {counted(report.skipped, 'log line')}: anonymous, failed, or not matching the pattern.")
+        say(f"Skipped {counted(report.skipped, 'log line')}: anonymous, failed, or not matching the pattern.")
     finish(report)

@@ -15,8 +15,8 @@ COMMANDS = {
     "reindex": ("catalog", "Rebuild the catalogue behind its alias, or roll back."),
     "recommend": ("recommend", "Recommend articles for a reader, liked articles or a text."),
     "search": ("recommend", "Search, and rank the hits by a reader's weights."),
-    "feedback": ("feedback", "Record what readers did."),
-    "profile": ("profile", "Show, set, export or delete one reader."),
+    "feedback": ("feedback", "Record, import or withdraw what readers did."),
+    "profile": ("profile", "Show, set, export or delete a reader's profile and library."),
     "tune": ("evaluate", "Fit the catalogue's default weights to its readers."),
     "evaluate": ("evaluate", "Compare ranking methods on held-out events."),
     "attach": ("portal", "Write esrec.toml for an index that you already have."),
@@ -57,7 +57,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (EsrecError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            from esrec.cli.terminal import printable
+
+            raise click.ClickException(printable(str(error))) from None
         except ModuleNotFoundError as error:
             if extra := EXTRAS.get(error.name or ""):
                 raise click.ClickException(

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 import click
+from rich.text import Text
 
 from esrec.cli.common import FILE, settings_options
+from esrec.cli.terminal import console, say
 from esrec.config import DEFAULT_FILE, Settings, load_settings
 from esrec.engine.connect import connect
 from esrec.errors import ConfigError
@@ -36,14 +38,14 @@ def attach(index: str, url: str | None, venues: Path | None, output: Path, force
     settings = load_settings(output if output.exists() else os.devnull, url=url, index=index, venues=venues)
     attachment = attach_index(connect(settings), settings)
     output.write_text(attachment.toml, encoding="utf-8")
-    click.echo(f"Wrote {output}, with these guesses:")
+    say(f"Wrote {output}, with these guesses:")
     for role, (field, coverage) in attachment.guesses.items():
-        click.echo(f"  {role:<11}<- {field.path} ({coverage:.0%})")
+        say(f"  {role:<11}<- {field.path} ({coverage:.0%})")
     if "title" not in attachment.guesses:
-        click.echo("No title that can be searched by word was recognised: set `fields.title` by hand.")
+        say("No title that can be searched by word was recognised: set `fields.title` by hand.")
     if attachment.unsupplied:
-        click.echo(f"The index has nothing for {', '.join(attachment.unsupplied)}.")
-    click.echo(f"Next: set `visibility` in {output}, then run `esrec doctor`.")
+        say(f"The index has nothing for {', '.join(attachment.unsupplied)}.")
+    say(f"Next: set `visibility` in {output}, then run `esrec doctor`.")
 
 
 @click.command()
@@ -52,7 +54,7 @@ def doctor(settings: Settings) -> None:
     """Check the connection, the mapping and each criterion, and run a trial query."""
     failed = False
     for level, subject, text in examine(settings):
-        click.echo(f"{click.style(f'{level:<8}', COLOURS[level])} {subject:<11} {text}")
+        console().print(Text.assemble((f"{level:<8}", COLOURS[level]), f" {subject:<11} {text}"), soft_wrap=True)
         if failed := level == "problem":
             break
     raise SystemExit(int(failed))

@@ -1,16 +1,23 @@
 """esrec profile."""
 
+import math
+from typing import get_args
+
 import click
 
-from esrec.cli.common import counted, json_option, print_json, settings_options
-from esrec.cli.tables import weights_line
+from esrec.cli.common import counted, json_option, progress_bar, settings_options
+from esrec.cli.tables import feedback_in_words, weights_line
+from esrec.cli.terminal import print_file, print_json, say
 from esrec.config import Settings
+from esrec.formats.writing import ArticleFormat
+from esrec.model.result import LibraryEntry
+from esrec.readers.summary import SHOWN_ARTICLES
 from esrec.recommender import Recommender
 
 
 @click.group()
 def profile() -> None:
-    """Show, set, export or delete one reader."""
+    """Show, set, export or delete a reader's profile and library."""
 
 
 @profile.command()
@@ -23,14 +30,40 @@ def show(settings: Settings, user: str, as_json: bool) -> None:
     if as_json:
         print_json(summary)
         return
-    click.echo(f"{user}: {counted(summary.events, 'event')} on {counted(summary.articles, 'article')}")
-    click.echo(weights_line(summary.weights, summary.weights_source))
+    say(f"{user}: {counted(summary.events, 'event')} on {counted(summary.articles, 'article')}")
+    say(weights_line(summary.weights, summary.weights_source))
     if summary.stated_interests:
-        click.echo(f"Stated interests: {'; '.join(summary.stated_interests)}")
+        say(f"Stated interests: {'; '.join(summary.stated_interests)}")
     for number, terms in enumerate(summary.terms, 1):
-        click.echo(f"Interest {number}: {', '.join(terms)}")
+        say(f"Interest {number}: {', '.join(terms)}")
     for entry in summary.library[:5]:
-        click.echo(f"  {entry.action:<9}{entry.rating or '':<2} {(entry.article or {}).get('title', entry.id)}")
+        say(_line(entry))
+
+
+@profile.command()
+@click.argument("user")
+@click.option("--page", default=1, show_default=True)
+@click.option("-k", default=SHOWN_ARTICLES, show_default=True, help="Articles on a page.")
+@click.option("--format", type=click.Choice(get_args(ArticleFormat)), help="Print the whole library as a file.")
+@json_option
+@settings_options
+def library(settings: Settings, user: str, page: int, k: int, format: ArticleFormat | None, as_json: bool) -> None:
+    """List or export the articles that a reader has saved, rated, dismissed or opened."""
+    recommender = Recommender(config=settings)
+    if format:
+        print_file(recommender.export_library(user, format))
+        return
+    found = recommender.library(user, page=page, k=k)
+    if as_json:
+        print_json(found)
+        return
+    for entry in found.entries:
+        say(_line(entry))
+    say(f"Page {page} of {max(math.ceil(found.articles / k), 1)}; {counted(found.articles, 'article')}.")
+
+
+def _line(entry: LibraryEntry) -> str:
+    return f"  {feedback_in_words(entry):<18} {entry.title or 'Not in the catalogue'} ({entry.id})"
 
 
 @profile.command("set")
@@ -47,7 +80,7 @@ def set_(settings: Settings, user: str, weights: str | None, interests: tuple[st
     if weights is None and not interests:
         raise click.UsageError("Give --weights or --interest.")
     Recommender(config=settings).set_profile(user, weights=weights, interests=interests or None)
-    click.echo("Saved.")
+    say("Saved.")
 
 
 @profile.command()
@@ -63,4 +96,22 @@ def export(settings: Settings, user: str) -> None:
 @settings_options
 def delete(settings: Settings, user: str) -> None:
     """Delete a reader's events and profile, and with them their part in co-reading."""
-    click.echo(f"Deleted the profile and {counted(Recommender(config=settings).delete_profile(user), 'event')}.")
+    say(f"Deleted the profile and {counted(Recommender(config=settings).delete_profile(user), 'event')}.")
+
+
+@profile.command()
+@click.argument("user")
+@settings_options
+def revoke(settings: Settings, user: str) -> None:
+    """End a reader's tokens and feed address. Their data stays."""
+    Recommender(config=settings).revoke(user)
+    say("Revoked. The reader needs a new token, and their feed has a new address.")
+
+
+@profile.command()
+@settings_options
+def rebuild(settings: Settings) -> None:
+    """Rebuild every profile from its events, as after a portal's records have changed their ids."""
+    with progress_bar() as progress:
+        count = Recommender(config=settings).rebuild_profiles(progress)
+    say(f"Rebuilt {counted(count, 'profile')}.")

@@ -6,6 +6,7 @@ import click
 from aiohttp import web
 
 from esrec.cli.common import settings_options
+from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.portal.proxy import Proxy
 
@@ -24,7 +25,7 @@ def proxy(settings: Settings, host: str, port: int) -> None:
         host=host,
         port=port,
         access_log=None,  # URLs hold queries
-        print=lambda _: click.echo(started, err=True),
+        print=lambda _: say(started, err=True),
         handler_cancellation=True,  # a caller who hangs up ends the engine's work too
         max_line_size=65536,
     )

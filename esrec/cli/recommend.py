@@ -7,8 +7,9 @@ from typing import Any, Literal
 import click
 import orjson
 
-from esrec.cli.common import console, json_option, print_json, settings_options
+from esrec.cli.common import json_option, settings_options
 from esrec.cli.tables import print_result
+from esrec.cli.terminal import console, print_file, print_json, say
 from esrec.config import Settings
 from esrec.formats.writing import write_articles
 from esrec.model.json import Json
@@ -86,6 +87,6 @@ def _show(result: Result, format: Format, explain: bool) -> None:
     elif format == "table":
         print_result(console(), result, explain)
     else:
-        click.echo(write_articles((hit.article for hit in result.hits), format).encode(), nl=False)
+        print_file(write_articles((hit.article for hit in result.hits), format))
         for note in result.notes:
-            click.echo(note, err=True)
+            say(note, err=True)

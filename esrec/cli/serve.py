@@ -6,6 +6,7 @@ import webbrowser
 import click
 
 from esrec.cli.common import settings_options
+from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.web.server import run
 
@@ -29,7 +30,7 @@ def run_server(
 ) -> None:
     def announce(url: str) -> None:
         tokens = " Requests need a token, because ESREC_SECRET is set." if settings.secret else ""
-        click.echo(f"Serving '{settings.index}' at {url} (Ctrl+C stops it).{tokens}", err=True)
+        say(f"Serving '{settings.index}' at {url} (Ctrl+C stops it).{tokens}", err=True)
         if open_browser:
             opener = threading.Timer(SECONDS_TO_START, webbrowser.open, [url])
             opener.daemon = True

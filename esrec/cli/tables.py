@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from esrec.model.article import Article
-from esrec.model.result import Hit, Result, Score
+from esrec.model.result import Feedback, Hit, Result, Score
 
 SOURCES = {
     "request": "as asked",
@@ -30,6 +30,15 @@ def byline(article: Article) -> str:
         f"cited {article['citations']:,}" if "citations" in article else "",
     ]
     return " · ".join(filter(None, parts))
+
+
+def feedback_in_words(feedback: Feedback) -> str:
+    said = [
+        "saved" * feedback.saved,
+        "dismissed" * feedback.dismissed,
+        f"rated {feedback.rating}" * bool(feedback.rating),
+    ]
+    return ", ".join(filter(None, said)) or f"{feedback.action}ed"
 
 
 def print_result(screen: Console, result: Result, explain: bool) -> None:
@@ -64,7 +73,8 @@ def _value(score: Score, worst: float) -> Text:
 
 def _description(hit: Hit, explain: bool) -> Text:
     text = Text.assemble((hit.title, "bold"), " (exact match)" * hit.exact_match)
-    text.append(f"\n{' · '.join(filter(None, [byline(hit.article), hit.id]))}", style="dim")
+    facts = [byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
+    text.append(f"\n{' · '.join(filter(None, facts))}", style="dim")
     for name, score in hit.criteria.items() if explain else ():
         raw = ", ".join(f"{key} {_raw(value)}" for key, value in score.indicators.items())
         text.append(f"\n{name}: regret {score.regret:.3f} ({raw})", style="cyan")

@@ -6,7 +6,7 @@ import numpy as np
 
 from esrec.context import Context
 from esrec.criteria.criterion import NO_HISTORY, Measure
-from esrec.ranking.candidates import Candidates, looked_up
+from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.neighbours import Neighbours
@@ -23,7 +23,7 @@ class Coread:
     def unavailable(self, context: Context) -> str | None:
         if not context.anchors.any_liked:
             return NO_HISTORY
-        if context.counts.size < context.settings.min_coreaders or not context.counts.spans:
+        if not context.counts.spans:
             return "too few readers are recorded"
         return None
 
@@ -32,7 +32,7 @@ class Coread:
         scores = candidates.scores_from(Neighbours.name)
         if not scores.any():
             return Measure(scores, {"overlap": scores})
-        unread = (looked_up(context.counts.readers, candidates.ids) < context.settings.min_coreaders) & (scores == 0)
+        unread = ~context.counts.suffice(candidates.ids, context.profile.library) & (scores == 0)
         ceiling = np.sort(scores[scores > 0])[-NEWCOMER_PLACE:][0]
         estimates = ceiling * _promise(earlier["similarity"].values, candidates.indicators.get("date"))
         return Measure(relative(np.where(unread, estimates, scores)), {"overlap": np.where(unread, np.nan, scores)})

@@ -7,7 +7,7 @@ import numpy as np
 from esrec.config import CriterionSettings
 from esrec.context import Context
 from esrec.criteria.criterion import NO_DATA, Measure
-from esrec.ranking.candidates import Candidates, looked_up
+from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import Mix, fill_missing
 
 
@@ -24,12 +24,9 @@ class Indicators:
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
         mix, weight = self._mix(context), context.weighting.weights[self.name]
-        of_readers = {
-            name: looked_up(counts, candidates.ids)
-            for name, counts in context.counts.indicators.items()
-            if name in mix.shares
-        }
-        raw = candidates.indicators | of_readers
+        raw = candidates.indicators
+        if not mix.shares.keys().isdisjoint(context.counts.spans):
+            raw = raw | context.counts.indicators(candidates.ids, context.profile.library)
         values = np.zeros(len(candidates.ids))
         for share, part in mix.parts(raw):
             values += share * fill_missing(part, weight)

@@ -2,6 +2,7 @@
 
 import random
 import time
+from base64 import b64decode
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -177,6 +178,10 @@ def conditional_write(id: str, version: Json) -> Json:
 def hits_of(reply: Json) -> list[Json]:
     hits: list[Json] = reply.get("hits", {}).get("hits", [])
     return hits
+
+
+def binary_value(hit: Json, field: str) -> bytes:
+    return b64decode(hit["fields"][field][0] + "==")  # the engine may leave out the padding
 
 
 def is_partial(reply: Json) -> bool:

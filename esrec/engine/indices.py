@@ -6,12 +6,11 @@ from typing import Literal, TypeAlias
 
 import orjson
 
-from esrec.config import Settings
+from esrec.config import FORMAT, Settings
 from esrec.engine.connection import Connection
+from esrec.engine.migrations import mapping_upgrade
 from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
 from esrec.model.json import Json
-
-FORMAT = 1
 
 IndexKind: TypeAlias = Literal["articles", "events", "profiles", "ranks"]
 
@@ -40,36 +39,53 @@ def is_catalogue(mappings: Mapping[str, Json]) -> bool:
 
 def own_index(connection: Connection, alias: str, kind: IndexKind) -> str:
     """The concrete index behind the alias, which esrec may change."""
+    return _own_mapping(connection, alias, kind)[0]
+
+
+def _own_mapping(connection: Connection, alias: str, kind: IndexKind) -> tuple[str, Json]:
     mappings = mappings_of(connection, alias)
     if len(mappings) != 1 or alias in mappings or not all(is_own(mapping, kind) for mapping in mappings.values()):
         raise ForeignIndex(
             f"'{alias}' is not an alias that esrec created for {kind}, so esrec will not change it. "
             f"Choose another name with --index, or use it read-only with `esrec attach {alias}`."
         )
-    return next(iter(mappings))
+    return next(iter(mappings.items()))
 
 
-def ensure_index(connection: Connection, settings: Settings, kind: IndexKind, alias: str | None = None) -> str:
+def ensure_index(connection: Connection, settings: Settings, kind: IndexKind, alias: str | None = None) -> None:
+    """Makes it ready for writing: creates it, or brings it up to the present format."""
     alias = alias or alias_of(kind, settings.index)
     try:
-        return own_index(connection, alias, kind)
+        name, mapping = _own_mapping(connection, alias, kind)
     except MissingIndex:
-        first = f"{alias}-v1"
+        _create_first(connection, settings, kind, alias)
+        return
+    if upgrade := mapping_upgrade(mapping, _template(kind)["mappings"]):
+        connection.request("PUT", f"/{name}/_mapping", upgrade)
+
+
+def _create_first(connection: Connection, settings: Settings, kind: IndexKind, alias: str) -> None:
+    first = f"{alias}-v1"
     try:
         create_index(connection, settings, kind, first, alias)
     except EngineError as error:
         if error.kind != "resource_already_exists_exception":
             raise
     try:
-        return own_index(connection, alias, kind)  # another process may have won the race
+        own_index(connection, alias, kind)  # another process may have won the race
     except MissingIndex:
         raise ForeignIndex(f"An index '{first}' is in the way. Choose another name with --index.") from None
+
+
+def _template(kind: IndexKind) -> Json:
+    template: Json = orjson.loads(files("esrec.index_templates").joinpath(f"{kind}.json").read_bytes())
+    return template
 
 
 def create_index(
     connection: Connection, settings: Settings, kind: IndexKind, name: str, alias: str, **marks: Json
 ) -> None:
-    body: Json = orjson.loads(files("esrec.index_templates").joinpath(f"{kind}.json").read_bytes())
+    body = _template(kind)
     body["mappings"]["_meta"] = {"esrec": {"format": FORMAT, "kind": kind, **marks}}
     body["settings"]["number_of_shards"] = 1 if kind == "ranks" else settings.shards
     body["aliases"] = {alias: {"is_write_index": True}}  # the engine allows one such index, which settles races

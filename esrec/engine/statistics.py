@@ -15,6 +15,12 @@ from esrec.ranking.vikor import Floats
 
 TOP_LEVEL = 4
 COMMONEST_CHINESE = "的"
+# Every write gives its document a higher sequence number, so any change moves their sum or their count.
+STAMP = {"_stamp": {"sum": {"field": "_seq_no"}}}
+
+
+def stamp_in(reply: Json) -> str:
+    return f"{reply['hits']['total']['value']} {reply['aggregations']['_stamp']['value']:.0f}"
 
 
 def measure(connection: Connection, settings: Settings, schema: Schema, visible: list[Json]) -> Statistics:
@@ -24,10 +30,10 @@ def measure(connection: Connection, settings: Settings, schema: Schema, visible:
     aggregations = {name: agg for name in schema.indicators if (agg := _extremes(schema, name))}
     aggregations |= {name: {"filter": exists(schema.roles[name])} for name in others}
     aggregations["chinese"] = {"filter": schema.text[0].within({"term": {schema.text[0].path: COMMONEST_CHINESE}})}
-    body = {**random_sample(visible), **schema.fetching(names), "aggs": aggregations}
+    body = {**random_sample(visible), **schema.fetching(names), "aggs": aggregations | STAMP}
     reply = connection.search(settings.index, body)
     size = reply["hits"]["total"]["value"]
-    exact = reply.get("aggregations", {})
+    exact = {name: found for name, found in reply["aggregations"].items() if name not in STAMP}
     sample = schema.candidates(hits_of(reply), names)
 
     coverage = {name: found["doc_count"] / max(size, 1) for name, found in exact.items()}
@@ -45,7 +51,7 @@ def measure(connection: Connection, settings: Settings, schema: Schema, visible:
 
     criteria = known_values(sample, spans, settings)
     typical = {name: float(np.nanmean(values)) for name, values in criteria.items() if not np.isnan(values).all()}
-    return Statistics(size, spans, coverage, typical)
+    return Statistics(size, spans, coverage, typical, stamp_in(reply))
 
 
 def _span(name: str, values: Floats, sample: Floats) -> Span | None:

@@ -16,7 +16,7 @@ REMEMBERED_TERMS = 200_000
 
 
 class Vectoriser:
-    """Made for one job. A term's frequency costs a seek in every segment, so each is looked up only once."""
+    """A term's frequency costs a seek in every segment, so each is looked up only once."""
 
     def __init__(self, connection: Connection, schema: Schema) -> None:
         self._connection = connection
@@ -30,31 +30,36 @@ class Vectoriser:
         vectors = []
         for batch in batched(texts, BATCH):
             counts = [found.get("terms", {}) for found in self._analysed([text[:LONGEST_TEXT] for text in batch])]
-            self._look_up({term for terms in counts for term in terms})
+            holders_of = self._holders_of({term for terms in counts for term in terms})
             vectors += [
                 {
                     term: count["term_freq"] * math.log1p(self._size / holders)
                     for term, count in terms.items()
-                    if (holders := self._holders[term]) >= least_documents
+                    if (holders := holders_of[term]) >= least_documents
                 }
                 for terms in counts
             ]
         return vectors
 
-    def _look_up(self, terms: set[str]) -> None:
-        if len(self._holders) > REMEMBERED_TERMS:
-            self._holders.clear()
-        if new := sorted(terms.difference(self._holders)):
-            self._holders |= dict.fromkeys(new, 0)
-            as_they_are = {"per_field_analyzer": {self._field.path: "whitespace"}}
-            lists = [" ".join(part) for part in batched(new, TERMS_PER_LOOKUP)]
-            for found in filter(
-                None, self._analysed(lists, term_statistics=True, field_statistics=True, **as_they_are)
-            ):
-                self._size = found["field_statistics"]["doc_count"]
-                self._holders |= {term: count.get("doc_freq", 0) for term, count in found["terms"].items()}
+    def _holders_of(self, terms: set[str]) -> dict[str, int]:
+        """Threads share a vectoriser, so what it remembers is only added to or replaced."""
+        remembered = self._holders
+        holders = {term: remembered[term] for term in terms if term in remembered}
+        new = sorted(terms.difference(holders))
+        holders |= dict.fromkeys(new, 0)
+        lists = [" ".join(part) for part in batched(new, TERMS_PER_LOOKUP)]
+        as_they_are = {"per_field_analyzer": {self._field.path: "whitespace"}}
+        for found in filter(None, self._analysed(lists, term_statistics=True, field_statistics=True, **as_they_are)):
+            self._size = found["field_statistics"]["doc_count"]
+            holders |= {term: count.get("doc_freq", 0) for term, count in found["terms"].items()}
+        if len(remembered) > REMEMBERED_TERMS:
+            self._holders = {}
+        self._holders |= holders
+        return holders
 
     def _analysed(self, texts: Sequence[str], **options: object) -> list[Json]:
+        if not texts:
+            return []
         # One routing value, so that every term is weighed by the same shard.
         ask = {"_index": self._index, "routing": "0", "fields": [self._field.path]}
         lean = dict.fromkeys(("positions", "offsets", "payloads", "field_statistics"), False)

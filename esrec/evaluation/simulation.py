@@ -21,6 +21,6 @@ def simulated_events(recommender: Recommender) -> list[Event]:
         regret = np.array([hit.s for hit in hits]) + random.normal(0, NOISE, len(hits))
         ratings = 3 - 3 * regret.argsort().argsort() // max(len(hits), 1)
         for hit, rating, minute in zip(hits, ratings.tolist(), random.permutation(len(hits)).tolist(), strict=True):
-            time = now + timedelta(minutes=minute)
+            time = now - timedelta(minutes=minute)
             events.append(Event(f"simulated-{preset}", hit.id, rating=rating, time=time))
     return events

@@ -1,7 +1,7 @@
 """The serving code, put back to the moment of a split. Live profiles are neither read nor changed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -15,6 +15,7 @@ from esrec.errors import InvalidRequest
 from esrec.evaluation.past import as_of
 from esrec.evaluation.splits import Split
 from esrec.model.event import Event
+from esrec.model.history import History
 from esrec.model.identity import digest
 from esrec.model.profile import Profile, Tuned
 from esrec.model.report import Progress
@@ -22,9 +23,9 @@ from esrec.model.request import Request
 from esrec.pipeline.arrange import Ranked
 from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.stages import Pipeline
-from esrec.readers.building import ProfileBuilder
-from esrec.readers.feedback import in_builds
-from esrec.readers.history import verdicts
+from esrec.readers.building import EventsByUser, ProfileBuilder
+from esrec.readers.locating import Locator
+from esrec.readers.syncing import in_builds
 
 
 class NothingToPredict(InvalidRequest):
@@ -36,8 +37,9 @@ class Trial:
         years = [event.time.year for event in split.train if event.time]
         catalog = as_of(live.catalog, max(years), progress) if split.by_time else live.catalog
         self.stores = replace(live, catalog=catalog, profiles=store)
+        self._live = live
         self._progress = progress
-        self._builder = ProfileBuilder(live.catalog)
+        self._builder = ProfileBuilder(live)
         self._events = _by_user(split.train)
         self._histories = self._store_histories(set(_by_user(split.test)))
         self.gains = self._wanted(split.test, most_readers)
@@ -61,14 +63,21 @@ class Trial:
 
     def _store_histories(self, tested: set[str]) -> dict[str, Profile]:
         histories: dict[str, Profile] = {}
-        done = 0
+        done, locator = 0, Locator(self._live.catalog)
         for users in in_builds({user: len(events) for user, events in self._events.items()}):
-            made = self._builder.with_histories([Profile(user) for user in users], self._events)
+            made = self._builder.with_histories([Profile(user) for user in users], self._events, locator)
             self.stores.profiles.save([(Stored(Profile(profile.user), {}), profile) for profile in made], refresh=False)
-            histories |= {profile.user: profile for profile in made if profile.user in tested}
+            # Checked after the writing: an erasure either is seen here, or sees this store and clears it itself.
+            if erased := self._erased_meanwhile(users):
+                self.stores.profiles.delete(erased)
+            histories |= {p.user: p for p in made if p.user in tested and p.user not in erased}
             self._progress("Setting up the trial", done := done + len(users), len(self._events))
         self.stores.profiles.refresh()
         return histories
+
+    def _erased_meanwhile(self, users: Sequence[str]) -> list[str]:
+        live = [stored.profile for stored in self._live.profiles.load(users)[0]]
+        return [p.user for p in live if p.erased and not self._events[p.user].keys() <= set(p.event_ids)]
 
     def _wanted(self, test: Sequence[Event], most_readers: int) -> dict[str, dict[str, float]]:
         """By reader, the gain of each article that they went on to like and that could be recommended."""
@@ -77,7 +86,11 @@ class Trial:
         later = _by_user([event for event in test if event.article in ids])
         for user in sorted(later.keys() & self._histories.keys(), key=digest):
             seen = self._histories[user].library
-            liked = [v for v in verdicts(later[user], ids, np.inf) if v.weight > 0 and v.article not in seen]
+            liked = [
+                v
+                for v in History().after(later[user].values(), ids, np.inf).latest()
+                if v.weight > 0 and v.article not in seen
+            ]
             if liked and len(gains) < most_readers:
                 gains[user] = {verdict.article: 0.5 if verdict.rating == 2 else 1.0 for verdict in liked}
         return gains
@@ -93,8 +106,8 @@ def open_trial(live: Stores, split: Split, most_readers: int, progress: Progress
         store.drop()
 
 
-def _by_user(events: Sequence[Event]) -> Mapping[str, list[Event]]:
-    grouped = defaultdict(list)
+def _by_user(events: Sequence[Event]) -> EventsByUser:
+    grouped: dict[str, dict[str, Event]] = defaultdict(dict)
     for event in events:
-        grouped[event.user].append(event)
+        grouped[event.user][event.id] = event
     return grouped

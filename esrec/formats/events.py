@@ -4,7 +4,7 @@ import re
 import reprlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ARTICLE_COLUMNS, ArticleFile
@@ -18,8 +18,9 @@ from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Ambiguous, Notation, Unreadable, notation_of, read_number
 from esrec.formats.values.times import read_time
 from esrec.model.article import Record
-from esrec.model.event import Event
-from esrec.model.identity import normal_doi
+from esrec.model.event import MOST_SECONDS, Event
+from esrec.model.identity import normal_name
+from esrec.model.json import Json
 from esrec.model.report import Problem
 
 _COLUMNS = Names(
@@ -41,7 +42,11 @@ _ACTIONS = Names(
 _ACTION_OF = {name_key(name): action for action, names in _ACTIONS.fields.items() for name in names}
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:\.\d+)?)")
 
-_Column = tuple[str, str, Notation]  # the field, its column, and how that is written
+
+class _Column(NamedTuple):
+    field: str
+    name: str
+    notation: Notation
 
 
 class EventFile:
@@ -84,7 +89,7 @@ class EventFile:
             )
         if self._pattern:
             self.format = "access log"
-            columns = [(field, field, Notation()) for field in ("user", "article", "action", "time")]
+            columns = [_Column(field, field, Notation()) for field in ("user", "article", "action", "time")]
             yield from self._events(log_rows(source, self._pattern), columns)
         else:
             contents = read_contents(source, self._options, _COLUMNS.keys | ARTICLE_COLUMNS)
@@ -131,42 +136,45 @@ class EventFile:
         ):
             found = {"day": days[0]} | found
         return [
-            (field, column, notation_of((row.get(column) for row in contents.sample), self._options))
+            _Column(field, column, notation_of((row.get(column) for row in contents.sample), self._options))
             for field, column in found.items()
         ]
 
     def _events(self, rows: Iterable[Row | Problem | None], columns: list[_Column]) -> Iterator[Event | Problem]:
-        name = self._source.name
-        day = next((column for column in columns if column[0] == "day"), None)
-        readers = [
-            (field, column, day[2] if day and field == "time" else notation, _READERS[field])
-            for field, column, notation in columns
-            if field != "day"
-        ]
+        day = next((column for column in columns if column.field == "day"), None)
+        if day:  # the date and the clock are apart
+            columns = [c._replace(notation=day.notation) if c.field == "time" else c for c in columns if c is not day]
         for row in rows:
             if row is None:
                 self.skipped += 1
-                continue
-            if isinstance(row, Problem):
+            elif isinstance(row, Problem):
                 yield row
+            else:
+                yield from self._event(*row, columns, day)
+
+    def _event(self, place: str, raw: Json, columns: list[_Column], day: _Column | None) -> Iterator[Event | Problem]:
+        name = self._source.name
+        values: Json = {"user": self._user, "article": None}
+        for field, column, notation in columns:
+            value = raw.get(column)
+            if day and field == "time" and len(str(value or "")) < 12:
+                value = f"{raw.get(day.name) or ''} {value or ''}"
+            if value is None or (type(value) is str and (value := value.strip()) in BLANKS):
                 continue
-            place, raw = row
-            values: dict[str, Any] = {"user": self._user, "article": None}
             try:
-                for field, column, notation, read in readers:
-                    value = raw.get(column)
-                    if day and field == "time" and len(str(value or "")) < 12:  # the date and the clock are apart
-                        value = f"{raw.get(day[1]) or ''} {value or ''}"
-                    if value is not None and (type(value) is not str or (value := value.strip()) not in BLANKS):
-                        values[field] = read(value, notation)
-                missing = "user" if values["user"] is None else "article" if values["article"] is None else ""
-                yield Problem(name, place, f"the event has no {missing}") if missing else Event(**values)
+                values[field] = _READERS[field](value, notation)
             except Ambiguous as fault:
                 raise BadFile(f"{name}, {place}: {column} {value!r} {fault}.") from None
             except Unreadable as fault:
-                yield Problem(name, place, f"{column} {reprlib.repr(value)} {fault}")
-            except InvalidRequest as error:
-                yield Problem(name, place, str(error))
+                is_needed = field != "seconds"  # without any other value, the event would say something else
+                yield Problem(name, place, f"{column} {reprlib.repr(value)} {fault}", dropped=is_needed)
+                if is_needed:
+                    return
+        missing = [field for field in ("user", "article") if values[field] is None]
+        try:
+            yield Problem(name, place, f"the event has no {missing[0]}") if missing else Event(**values)
+        except InvalidRequest as error:
+            yield Problem(name, place, str(error))
 
 
 def _id(value: Any, notation: Notation) -> str:
@@ -177,7 +185,7 @@ def _id(value: Any, notation: Notation) -> str:
 
 def _article(value: Any, notation: Notation) -> str:
     text = value if type(value) is str else _id(value, notation)
-    return normal_doi(text) or text
+    return normal_name(text)
 
 
 def _action(value: Any, notation: Notation) -> str:
@@ -194,7 +202,9 @@ def _holds_actions(values: Iterable[Any]) -> bool:
 def _seconds(value: Any, notation: Notation) -> float:
     if isinstance(value, str) and (clock := _CLOCK.fullmatch(value)):
         return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
-    return read_number(value, notation)
+    if not 0 <= (seconds := read_number(value, notation)) < MOST_SECONDS:
+        raise Unreadable("is not a number of seconds")
+    return seconds
 
 
 _READERS: dict[str, Callable[[Any, Notation], Any]] = {

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 from esrec.config import Settings
 from esrec.errors import BadFile, InvalidRequest
@@ -14,6 +14,7 @@ from esrec.formats.levels.reading import read_levels
 from esrec.formats.options import ReadOptions
 from esrec.model.article import ARTICLE_KEYS, LevelKind, LevelTable, Record
 from esrec.model.event import Event
+from esrec.model.identity import fingerprint
 from esrec.model.report import FileSummary, ImportReport, IndexReport, Problem, Progress
 
 File: TypeAlias = str | PathLike[str]
@@ -21,6 +22,17 @@ ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]
 EventSources: TypeAlias = File | Iterable[File | Event]
 
 PROGRESS_EVERY = 500
+KEPT_OF_AN_ENTRY = ("title", "authors", "year", "venue", "type", "doi", "url")
+
+
+class Owner(NamedTuple):
+    """Whose bibliographies the files are, and the name that a later import can replace them by."""
+
+    user: str | None
+    library: str | None
+
+    def library_of(self, path: File) -> str:
+        return self.library or Path(path).name
 
 
 class LevelFiles(TypedDict, total=False):
@@ -36,7 +48,7 @@ def read_articles(
     used = [name for c in settings.criteria.values() for name in (*c.indicators, c.field) if name]
     computed = ("date", "readers", "recent_readers", "pagerank")
     extras = [*options.extras, *(name for name in used if name not in (*ARTICLE_KEYS, *computed))]
-    for number, source in enumerate(_each(sources), 1):
+    for number, source in enumerate(each(sources), 1):
         if isinstance(source, Mapping):
             try:
                 yield Record(clean_article(source, extras), "articles", f"item {number}")
@@ -51,20 +63,34 @@ def read_articles(
 def read_events(
     sources: EventSources,
     options: ReadOptions,
-    user: str | None,
+    owner: Owner,
     pattern: str | None,
     report: ImportReport,
     progress: Progress,
-) -> Iterator[Event | Record | Problem]:
-    for source in _each(sources):
+) -> Iterator[Event | Problem]:
+    for source in each(sources):
         if isinstance(source, Event):
             yield source
         elif not isinstance(source, str | PathLike):
             raise InvalidRequest(f"Give paths or esrec.Event objects, not {type(source).__name__}.", "sources")
         else:
-            file = EventFile(Path(source), options, user=user, url_pattern=pattern)
-            yield from _tracked(file, Path(source), progress)
+            file = EventFile(Path(source), options, user=owner.user, url_pattern=pattern)
+            for item in _tracked(file, Path(source), progress):
+                yield _as_save(item, owner) if isinstance(item, Record) else item
             report.skipped += file.skipped
+
+
+def _as_save(record: Record, owner: Owner) -> Event:
+    """The entry goes with it, so that it is matched alike whether the article is indexed before or after."""
+    entry = record.article
+    text = " ".join([entry.get("title", ""), entry.get("abstract", ""), *entry.get("keywords", ())])
+    return Event(
+        owner.user or "",
+        entry.get("doi") or (fingerprint(entry) if "title" in entry else entry["id"]),
+        text=text.strip() or None,
+        entry={key: entry[key] for key in KEPT_OF_AN_ENTRY if key in entry},
+        library=owner.library_of(record.source),
+    )
 
 
 def read_tables(files: LevelFiles, report: IndexReport) -> dict[LevelKind, LevelTable]:
@@ -73,7 +99,7 @@ def read_tables(files: LevelFiles, report: IndexReport) -> dict[LevelKind, Level
     for name, paths in files.items():
         if name not in kinds:
             raise InvalidRequest(f"Unknown argument {name!r}: tables of ranks are {', '.join(kinds)}.", name)
-        for path in _each(paths or ()):
+        for path in each(paths or ()):
             table, problems = read_levels(Path(path), kinds[name])
             tables[kinds[name]] = tables.get(kinds[name], LevelTable()).updated(table)
             for problem in problems:
@@ -81,7 +107,7 @@ def read_tables(files: LevelFiles, report: IndexReport) -> dict[LevelKind, Level
     return tables
 
 
-def _each(sources: Any) -> Iterable[Any]:
+def each(sources: Any) -> Iterable[Any]:
     return [sources] if isinstance(sources, str | PathLike | Mapping) else sources
 
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from esrec.errors import InvalidRequest
 from esrec.formats.values.fields import READERS
@@ -14,6 +14,8 @@ from esrec.formats.values.text import one_line
 from esrec.model.article import ARTICLE_KEYS, Article
 from esrec.model.folding import fold
 from esrec.model.people import surname
+
+ArticleFormat: TypeAlias = Literal["bibtex", "ris", "csv"]
 
 # For each type: BibTeX's entry, its field for the venue, and RIS's type.
 _TYPES = {
@@ -49,7 +51,7 @@ _LIGATURE = re.compile(r"([-`'])(?=\1)")
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
-def write_articles(articles: Iterable[Article], format: Literal["bibtex", "ris", "csv"]) -> str:
+def write_articles(articles: Iterable[Article], format: ArticleFormat) -> str:
     lists = ("keywords", "authors") if format == "csv" else ("keywords",)  # the others mark each author
     articles = (_sealed(article, lists) for article in articles)
     if format == "bibtex":

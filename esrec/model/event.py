@@ -1,16 +1,18 @@
 """What a reader did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Literal, TypeAlias, get_args
 
 from esrec.errors import InvalidRequest
-from esrec.model.identity import check_id
+from esrec.model.article import Article
+from esrec.model.identity import check_id, digest, normal_name
 
 Action: TypeAlias = Literal["view", "download", "save", "dismiss", "rate"]
 
 ACTIONS: tuple[Action, ...] = get_args(Action)
+MOST_SECONDS = 1e9
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +25,10 @@ class Event:
     rating: int | None = None
     time: datetime | None = None  # without a zone it is UTC
     seconds: float | None = None  # browsing time
-    text: str | None = None  # title and abstract of a library entry that the catalogue lacks
+    text: str | None = None  # title and abstract of a bibliography's entry, for when the catalogue lacks it
+    entry: Article | None = field(default=None, hash=False)  # its title, authors and the like
+    library: str | None = None  # the name of that bibliography
+    received: datetime | None = None  # when esrec got it, if it has no time or a time after that
 
     def __post_init__(self) -> None:
         check_id(self.user, "user")
@@ -43,5 +48,24 @@ class Event:
             object.__setattr__(
                 self, "time", self.time.astimezone(UTC) if self.time.tzinfo else self.time.replace(tzinfo=UTC)
             )
-        if self.seconds is not None and not (isinstance(self.seconds, Real) and 0 <= self.seconds < 1e9):
+        if self.seconds is not None and not (isinstance(self.seconds, Real) and 0 <= self.seconds < MOST_SECONDS):
             raise InvalidRequest(f"Browsing time is a number of seconds from 0, not {self.seconds!r}.", "seconds")
+
+    @property
+    def id(self) -> str:
+        seconds = None if self.seconds is None else float(self.seconds)
+        parts = (self.user, normal_name(self.article), self.action, self.rating, self.time, seconds)
+        return digest(*parts, self.library) if self.library else digest(*parts)
+
+    @property
+    def happened_at(self) -> float:
+        """In seconds since 1970, or 0 if unknown. Nothing happens after it is received."""
+        return max((self.received or self.time).timestamp(), 0.0) if self.time else 0.0
+
+    @property
+    def said_at(self) -> float:
+        """What orders a reader's statements. One with no time counts from when it was received."""
+        return self.received.timestamp() if self.received else self.happened_at
+
+    def received_at(self, now: datetime) -> "Event":
+        return self if self.time and self.time <= now else replace(self, received=now)

@@ -29,8 +29,17 @@ def normal_doi(text: str) -> str | None:
     return match["doi"].rstrip(".,;") if match else None
 
 
+def normal_name(name: str) -> str:
+    """An id as it is, and a DOI in its one spelling."""
+    return normal_doi(name) or name
+
+
 def digest(*parts: object) -> str:
     return blake2b("\x1f".join(map(str, parts)).encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def title_digest(title: str) -> str:
+    return digest(title_key(title))
 
 
 def fingerprint(article: Article) -> str:

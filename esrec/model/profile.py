@@ -1,22 +1,12 @@
-"""All that is derived about one reader, and the defaults that are fitted to all of them."""
+"""All that is held on one reader beside their events, and the defaults that are fitted to all readers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
+from esrec.model.history import History
 from esrec.model.weights import Weights
 
 Terms: TypeAlias = dict[str, float]  # a weight for each
-
-
-class Verdict(NamedTuple):
-    article: str
-    weight: float  # liking, shrunk by age; below 0 is a dislike
-    action: str
-    rating: int | None
-    year: int  # 0 if the events have no time
-    day: float  # since 1970
 
 
 class Interest(NamedTuple):
@@ -24,7 +14,7 @@ class Interest(NamedTuple):
     terms: Terms
 
 
-@dataclass
+@dataclass(frozen=True)
 class Learned:
     interests: list[Interest] = field(default_factory=list)
     dislikes: list[list[str]] = field(default_factory=list)
@@ -35,19 +25,37 @@ class Learned:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """What a profile was built from, which tells whether it still holds."""
+
+    setup: str = ""  # the settings, the indices and roughly their size
+    catalog: str = ""  # the catalogue's stamp
+    articles: str = ""  # the stamp of the reader's own articles, where it has been taken
+
+
+@dataclass(frozen=True)
 class Profile:
     user: str
+
+    # These cannot be rebuilt from events, so every rebuild carries them over.
     stated_weights: Weights = field(default_factory=dict)
     stated_interests: list[str] = field(default_factory=list)
-    events: int = 0
-    history: list[Verdict] = field(default_factory=list)
-    learned: Learned = field(default_factory=Learned)
-    built_for: str = ""  # the index and settings that the learned came from
-    incomplete_at: int | None = None  # the catalogue's size then, if it lacked some of the articles
+    access: int = 0  # how often their tokens and feed address have been revoked
+    erased: bool = False  # at some time
 
-    @cached_property
+    event_ids: list[str] = field(default_factory=list)  # sorted; of the events that the rest comes from
+    history: History = field(default_factory=History)
+    awaited: list[str] = field(default_factory=list)  # names and title keys that no article has yet
+    learned: Learned = field(default_factory=Learned)
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
     def library(self) -> dict[str, float]:
-        return {verdict.article: verdict.weight for verdict in self.history}
+        return self.history.weights
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.history or self.stated_interests or self.stated_weights)
 
 
 @dataclass(frozen=True)
@@ -57,10 +65,3 @@ class Tuned:
     weights: Weights = field(default_factory=dict)
     v: float = 0.5
     gain: float = 0.3  # how far a reader's leaning moves the weights
-
-
-def heaviest(history: Iterable[Verdict], count: int) -> list[Verdict]:
-    """The liked articles that count most."""
-    liked = [verdict for verdict in history if verdict.weight > 0]
-    # Sorting ties by the reversed id spreads the cut over a library that was imported with no dates.
-    return sorted(liked, key=lambda verdict: (-verdict.weight, verdict.article[::-1]))[:count]

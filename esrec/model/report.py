@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
+MOST_LISTED = 1000
+
 
 class Problem(NamedTuple):
     """A record that was left out, or a remark on one that was kept."""
@@ -37,7 +39,7 @@ class Report:
     def note(self, problem: Problem) -> None:
         self.dropped += problem.dropped
         self.remarks += not problem.dropped
-        if (self.dropped if problem.dropped else self.remarks) <= 1000:
+        if (self.dropped if problem.dropped else self.remarks) <= MOST_LISTED:
             self.problems.append(problem)
 
     def sift(self, items: Iterable[T | Problem]) -> Iterator[T]:
@@ -64,8 +66,15 @@ class ImportReport(Report):
     added: int = 0
     repeated: int = 0  # were already stored
     unindexed: int = 0  # name an article that the catalogue lacks; kept all the same
+    unmatched: list[str] = field(default_factory=list)  # the first of those, by title or else by name
+    removed: int = 0  # from a library that was replaced
     readers: int = 0
     skipped: int = 0  # lines of a log that are no event
+
+    def note_unmatched(self, label: str) -> None:
+        self.unindexed += 1
+        if len(self.unmatched) < MOST_LISTED and label not in self.unmatched:
+            self.unmatched.append(label)
 
 
 Progress: TypeAlias = Callable[[str, int, int], None]  # stage, done, total

@@ -55,8 +55,7 @@ class Request:
 
     def __post_init__(self) -> None:
         for name in ("k", "t", "page"):
-            if not isinstance(value := getattr(self, name), Integral) or not 1 <= int(value) < 2**31:
-                raise InvalidRequest(f"{name} must be a whole number from 1, not {value!r}.", name)
+            check_count(getattr(self, name), name)
         if self.k > self.t:
             raise InvalidRequest(f"k ({self.k}) cannot exceed t ({self.t}): raise t or lower k.", "k")
         if self.v is not None:
@@ -108,3 +107,8 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
     if len(interests) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in interests):
         raise InvalidRequest(f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests")
     return interests
+
+
+def check_count(value: object, name: str) -> None:
+    if not isinstance(value, Integral) or not 1 <= int(value) < 2**31:
+        raise InvalidRequest(f"{name} must be a whole number from 1, not {value!r}.", name)

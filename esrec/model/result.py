@@ -19,6 +19,16 @@ class Score:
 
 
 @dataclass(slots=True)
+class Feedback:
+    """What a reader did with an article."""
+
+    action: str  # the one that decides whether they like it
+    rating: int | None
+    saved: bool
+    dismissed: bool
+
+
+@dataclass(slots=True)
 class Hit:
     id: str
     title: str
@@ -30,6 +40,7 @@ class Hit:
     criteria: dict[str, Score]
     exact_match: bool  # it has the title or DOI that was searched for
     article: Article
+    feedback: Feedback | None = None  # from the reader of the request
 
 
 @dataclass(slots=True)
@@ -54,11 +65,17 @@ class Result:
 
 
 @dataclass(slots=True)
-class LibraryEntry:
+class LibraryEntry(Feedback):
     id: str
-    action: str  # the one that decides whether the reader likes it
-    rating: int | None
+    title: str  # the catalogue's, else that of the reader's own bibliography, else empty
     article: Article | None  # None if the catalogue lacks it or hides it
+
+
+@dataclass(slots=True)
+class LibraryPage:
+    entries: list[LibraryEntry]  # newest first
+    articles: int  # in the whole library
+    page: int
 
 
 @dataclass(slots=True)

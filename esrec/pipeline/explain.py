@@ -19,7 +19,7 @@ def explain(ranked: Ranked, rows: Sequence[int], first_rank: int, articles: Mapp
     ranking, exact = ranked.ranking, ranked.candidates.rows_from(KnownItem.name)
     content_ranks = np.argsort(np.argsort(-ranked.measures["similarity"].values, kind="stable")) + 1
     scores = {name: _scores(ranked, name, column, rows) for column, name in enumerate(ranked.context.weighting.weights)}
-    hits = []
+    hits, history = [], ranked.context.profile.history
     for place, row in enumerate(rows):
         id = ranked.candidates.ids[row]
         if id not in articles:
@@ -35,6 +35,7 @@ def explain(ranked: Ranked, rows: Sequence[int], first_rank: int, articles: Mapp
             criteria={name: column[place] for name, column in scores.items()},
             exact_match=row in exact,
             article=articles[id],
+            feedback=verdict.feedback if (verdict := history.get(id)) else None,
         )
         hits.append(hit)
     return hits

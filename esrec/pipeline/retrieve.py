@@ -32,10 +32,11 @@ def consult(context: Context, sources: Sequence[Source]) -> Findings:
 
 def retrieve(context: Context) -> Candidates:
     findings = consult(context, SOURCES)
+    if not context.bans_all_seen and any(_mostly_seen(context, finding) for finding in findings.values()):
+        findings = consult(replace(context, thorough=True), SOURCES)
     hits, partial = _gather(context, findings, {})
     if context.kind == "reader" and len(hits) < context.request.k:
-        fallbacks = consult(context, FALLBACKS)
-        findings = {**findings, **fallbacks}
+        findings = {**findings, **consult(replace(context, thorough=True), FALLBACKS)}
         hits, partial = _gather(context, findings, hits)
     return candidates_of(context, list(hits.values()), findings, partial)
 
@@ -55,20 +56,23 @@ def _gather(context: Context, findings: Findings, earlier: Mapping[str, Json]) -
     hits = dict(earlier)
     for finding in findings.values():
         for id, hit in zip(context.schema.ids(finding.hits), finding.hits, strict=True):
-            hits.setdefault(id, hit)
+            if id and not context.excludes(id):
+                hits.setdefault(id, hit)
     proposals = [[id for id in _within_reach(context, finding) if id not in hits] for finding in findings.values()]
     passed, partial = _fetch(context, findings, dict.fromkeys(chain.from_iterable(proposals)))
     for ids in proposals:
         hits |= {id: passed[id] for id in islice(filter(passed.__contains__, ids), context.request.t)}
-    for id in ("", *context.liked_texts):  # leaving the liked ones out here is quicker than in the engine
-        hits.pop(id, None)
     return hits, partial
+
+
+def _mostly_seen(context: Context, finding: Finding) -> bool:
+    return sum(id in context.seen for id in context.schema.ids(finding.hits)) > len(finding.hits) / 2
 
 
 def _within_reach(context: Context, finding: Finding) -> Iterator[str]:
     t = context.request.t
     reach = min(t * FILTERED_REACH, max(t, MOST_TERMS)) if context.request.is_filtered else t
-    return islice((id for id in finding.proposed if id not in context.seen and id not in context.liked_texts), reach)
+    return islice((id for id in finding.proposed if not context.excludes(id)), reach)
 
 
 def _fetch(context: Context, findings: Findings, ids: Iterable[str]) -> tuple[dict[str, Json], bool]:

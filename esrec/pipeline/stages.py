@@ -22,6 +22,8 @@ from esrec.pipeline.stopwatch import Stopwatch
 from esrec.pipeline.weigh import Weigher
 from esrec.ranking.candidates import Candidates
 
+MOST_ANCHORS = 500  # of the likes in a library, and as many dislikes
+
 
 class Pipeline:
     def __init__(self, stores: Stores) -> None:
@@ -88,4 +90,4 @@ def _liked_anchors(schema: Schema, liked: Mapping[str, Json]) -> Anchors:
 
 
 def _library_anchors(profile: Profile) -> Anchors:
-    return Anchors(profile.library, profile.learned.dois, profile.learned.cited)
+    return Anchors(profile.history.strongest(MOST_ANCHORS), profile.learned.dois, profile.learned.cited)

@@ -71,7 +71,7 @@ def _criteria(recommender: Recommender) -> Iterator[Finding]:
             [*(f"{key} in {share:.0%}" for key, share in shares.items()), *(counts.spans.keys() & indicators)]
         )
         source = "Index a file that has" if description.schema.written_by_esrec else "In esrec.toml, set a field for"
-        wanted = " or ".join(key for key in indicators if key not in ("pagerank", *counts.indicators))
+        wanted = " or ".join(key for key in indicators if key not in ("pagerank", "readers", "recent_readers"))
         if not text:
             yield Finding("warning", name, f"no data, so it is dropped. {source} {wanted}.")
         elif shares and max(shares.values()) < THIN:

@@ -33,7 +33,7 @@ from esrec.portal.pages import Pages
 from esrec.portal.query_text import typed_words
 from esrec.portal.steps import ORIGINAL, GiveUp, Outcome, Reply, Step, Steps, Wait, checked
 from esrec.portal.window import PassThrough, PortalSearch, Window
-from esrec.readers.feedback import Readers
+from esrec.readers.syncing import ProfileSync
 from esrec.retrieval.lineup import SOURCES
 
 WARM_UP_SECONDS = 3
@@ -58,7 +58,7 @@ class Reranker:
         self._stores = Stores.of(Connection(send, retries=0), settings)
         self.catalog = self._stores.catalog
         self._pipeline = Pipeline(self._stores)
-        self._readers = Readers(self._stores)
+        self._sync = ProfileSync(self._stores)
         self._threads = ThreadPoolExecutor(16, "esrec")
         self._breaker = Breaker()
         self._pages = Pages()
@@ -137,7 +137,7 @@ class Reranker:
 
     def _context(self, visitor: Visitor) -> Context:
         request = Request(k=1, t=self.settings.t, user=visitor.user, weights=visitor.weights)
-        profile, tuned = self._readers.load(visitor.user) if visitor.user else (Profile(""), None)
+        profile, tuned = self._sync.current(visitor.user) if visitor.user else (Profile(""), None)
         return self._pipeline.context(request, profile, tuned, is_portals=True)
 
     def _fallen_back(self, error: Exception, reply: Reply) -> Outcome:

@@ -50,6 +50,7 @@ class Statistics:
     spans: dict[str, Span]  # of the indicators that have data
     coverage: dict[str, float]  # share of articles that have each indicator or field
     typical: dict[str, float]  # mean value of each criterion
+    stamp: str  # changes whenever a visible article is added, changed, hidden or removed
 
     @property
     def years(self) -> list[int]:

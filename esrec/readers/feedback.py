@@ -1,145 +1,107 @@
-"""Records what readers do, and keeps their profiles in step with their events."""
+"""Records what readers do, and takes it back."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
 
-from esrec.catalog.bibliography import match_entries
-from esrec.engine.connection import batched, pause
+from esrec.engine.connection import batched
 from esrec.engine.stores.bundle import Stores
-from esrec.engine.stores.events import as_json
-from esrec.engine.stores.profiles import trial_stores
-from esrec.errors import EngineUnavailable, EsrecError
-from esrec.model.article import Record
+from esrec.errors import InvalidRequest
 from esrec.model.event import Event
-from esrec.model.identity import fingerprint
-from esrec.model.json import Json
-from esrec.model.profile import Profile, Tuned
 from esrec.model.report import ImportReport, Problem, Progress
-from esrec.readers.building import ProfileBuilder, is_stale
+from esrec.readers.locating import Locator
+from esrec.readers.syncing import ProfileSync
 
-EVENT_BATCH = 5000
-EVENTS_PER_BUILD = 4000
-READERS_PER_BUILD = 500
-ATTEMPTS = 40
-
-log = logging.getLogger("esrec")
+EVENTS_PER_BATCH = 5000
+ID_LENGTH = 20  # characters of an event's id
 
 
-class Readers:
-    def __init__(self, stores: Stores) -> None:
-        self._catalog = stores.catalog
-        self._profiles = stores.profiles
-        self.events = stores.events
+class Recorder:
+    def __init__(self, stores: Stores, sync: ProfileSync) -> None:
+        self._stores = stores
+        self._events = stores.events
+        self._sync = sync
 
-    def load(self, user: str | None, afresh: bool = False) -> tuple[Profile, Tuned | None]:
-        stored, tuned = self._profiles.load([user] if user else [])
-        if not stored:
-            return Profile(""), tuned
-        profile = stored[0].profile
-        if (afresh and profile.events) or is_stale(profile, self._catalog):
-            [profile] = ProfileBuilder(self._catalog).build([profile], self.events.of([profile.user]))
-            try:
-                self._profiles.save([(stored[0], profile)], refresh=False)
-            except EsrecError as error:  # credentials that may only read still get their answer
-                log.warning("A rebuilt profile was not saved: %s", error)
-        return profile, tuned
+    def record(self, events: Iterable[Event]) -> None:
+        now = datetime.now(UTC)
+        by_id = {event.id: event.received_at(now) for event in events}
+        by_user: dict[str, dict[str, Event]] = defaultdict(dict)
+        for id, event in by_id.items():
+            by_user[event.user][id] = event
+        self._stores.prepare_for_readers()
+        self._events.add(by_id, refresh=True)
+        for user, own in by_user.items():
+            self._sync.add(user, own)
 
-    def record(self, event: Event) -> None:
-        self._prepare()
-        self.events.add([event], refresh=True)
-        self._update([event.user], ProfileBuilder(self._catalog), refresh=True)
-
-    def add(self, items: Iterable[Event | Problem], report: ImportReport, progress: Progress) -> None:
+    def add(self, items: Iterable[Event | Problem], report: ImportReport, progress: Progress, replacing: bool) -> None:
         """Stores the events, then brings the profile of each reader named up to date, even if nothing was new."""
-        counts = Counter[str]()
-        self._prepare()
+        now, locator = datetime.now(UTC), Locator(self._stores.catalog)
+        stored: dict[str, bytearray] = defaultdict(bytearray)  # each reader's ids, end to end, to fit millions
+        libraries: set[tuple[str, str]] = set()
+
+        def ids_of(user: str) -> list[str]:
+            ids = stored[user].decode()
+            return [ids[start : start + ID_LENGTH] for start in range(0, len(ids), ID_LENGTH)]
+
+        self._stores.prepare_for_readers()
         try:
-            for events in batched(report.sift(items), EVENT_BATCH):
-                counts.update(event.user for event in events)
-                added = self.events.add(events)
-                known = self._catalog.resolve({event.article for event in events})
+            for events in batched(report.sift(items), EVENTS_PER_BATCH):
+                by_id = {event.id: event.received_at(now) for event in events}
+                for id, event in by_id.items():
+                    stored[event.user] += id.encode()
+                libraries.update((event.user, event.library) for event in events if event.library)
+                added = self._events.add(by_id)
                 report.added += added
                 report.repeated += len(events) - added
-                report.unindexed += sum(event.article not in known for event in events)
+                _note_unmatched(events, locator, report)
+            for user, library in libraries if replacing and not report.dropped else ():
+                report.removed += self._delete(user, partial(_left_out_of, library, set(ids_of(user))))
         finally:  # what a broken file gave before it broke is stored, so it must count
-            self.events.refresh()
-            builder = ProfileBuilder(self._catalog)
-            for users in in_builds(counts):
-                self._update(users, builder, refresh=False)
-                report.readers += len(users)
-                progress("Learning profiles", report.readers, len(counts))
-            self._profiles.refresh()
+            report.readers = len(stored)
+            self._sync.rebuild_all({user: len(ids) // ID_LENGTH for user, ids in stored.items()}, progress, ids_of)
 
-    def as_events(self, items: Iterable[Event | Record | Problem], user: str) -> Iterator[Event | Problem]:
-        """Each entry of a reader's bibliography is a save. One that the catalogue lacks brings its text."""
-        for batch in batched(items, EVENT_BATCH):
-            yield from (item for item in batch if not isinstance(item, Record))
-            entries = [item.article for item in batch if isinstance(item, Record)]
-            for entry, id in zip(entries, match_entries(self._catalog, entries), strict=True):
-                text = " ".join([entry.get("title", ""), entry.get("abstract", ""), *entry.get("keywords", ())])
-                name = entry.get("doi") or (fingerprint(entry) if "title" in entry else entry["id"])
-                yield Event(user, id) if id else Event(user, name, text=text.strip() or None)
+    def check_replaceable(self, user: str | None, libraries: set[str]) -> None:
+        """A new name beside earlier ones is most likely the same library, saved as another file."""
+        if not user:
+            raise InvalidRequest("Only a reader's bibliography can be replaced: pass --user.", "user")
+        earlier = {event.library for event in self._all_of(user).values() if event.library}
+        if earlier and (unknown := libraries - earlier):
+            raise InvalidRequest(
+                f"This reader has imported no library named {min(unknown)!r}. "
+                f"Pass --library with the one to replace: {', '.join(map(repr, sorted(earlier)))}.",
+                "library",
+            )
 
-    def state(self, user: str, **stated: Any) -> None:
-        self._prepare()
-        self._update([user], ProfileBuilder(self._catalog), True, lambda profile: replace(profile, **stated))
+    def withdraw(self, user: str, article: str) -> int:
+        """Returns how many events there were, under any of the article's names."""
 
-    def export(self, user: str) -> Json:
-        [stored], _ = self._profiles.load([user])
-        profile = stored.profile
-        events = sorted(map(as_json, self.events.of([user])[user]), key=lambda event: event.get("time", ""))
-        learned = vars(profile.learned) | {"interests": [interest._asdict() for interest in profile.learned.interests]}
-        return {
-            "format": 1,
-            "user": user,
-            "stated": {"weights": profile.stated_weights, "interests": profile.stated_interests},
-            "learned": learned | {"history": [verdict._asdict() for verdict in profile.history]},
-            "events": events,
-        }
+        def about_it(events: Mapping[str, Event]) -> list[str]:
+            ids = Locator(self._stores.catalog).locate({user: [*events.values(), Event(user, article)]})[user].ids
+            return [id for id, event in events.items() if ids[event.article] == ids[article]]
 
-    def delete(self, user: str) -> int:
-        """Returns how many events there were. They go first, so that nothing can rebuild the profile."""
-        deleted = self.events.delete(user)
-        for store in (self._profiles, *trial_stores(self._catalog.connection, self._catalog.settings)):
-            store.delete(user)
-        return deleted
+        self._stores.prepare_for_readers()
+        withdrawn = self._delete(user, about_it)
+        self._sync.rebuild(user)
+        return withdrawn
 
-    def _prepare(self) -> None:
-        self.events.prepare()
-        self._profiles.prepare()
+    def _delete(self, user: str, chosen: Callable[[Mapping[str, Event]], list[str]]) -> int:
+        ids = chosen(self._all_of(user))
+        self._events.delete(ids)
+        return len(ids)
 
-    def _update(
-        self,
-        users: Sequence[str],
-        builder: ProfileBuilder,
-        refresh: bool,
-        change: Callable[[Profile], Profile] | None = None,
-    ) -> None:
-        """Events are read after the profile's version, so a save that succeeds has missed none that came before."""
-        for attempt in range(ATTEMPTS):
-            stored, _ = self._profiles.load(users)
-            events = self.events.of(users)
-            due = [old for old in stored if change or old.profile.events != len(events[old.profile.user])]
-            fresh = builder.build([change(old.profile) if change else old.profile for old in due], events)
-            users = self._profiles.save(list(zip(due, fresh, strict=True)), refresh) if due else []
-            if not users:
-                return
-            pause(min(attempt, 3) - 1)
-        raise EngineUnavailable("Too many writers are changing this reader's profile at once. Try again.")
+    def _all_of(self, user: str) -> dict[str, Event]:
+        self._events.refresh()
+        [stored], _ = self._stores.profiles.load([user])
+        return self._sync.events_of([stored.profile])[user]
 
 
-def in_builds(counts: Mapping[str, int]) -> Iterator[list[str]]:
-    """Readers in groups small enough to build together, given their numbers of events."""
-    users: list[str] = []
-    total = 0
-    for user, count in counts.items():
-        users.append(user)
-        total += count
-        if total >= EVENTS_PER_BUILD or len(users) >= READERS_PER_BUILD:
-            yield users
-            users, total = [], 0
-    if users:
-        yield users
+def _left_out_of(library: str, kept: Collection[str], events: Mapping[str, Event]) -> list[str]:
+    return [id for id, event in events.items() if event.library == library and id not in kept]
+
+
+def _note_unmatched(events: Sequence[Event], locator: Locator, report: ImportReport) -> None:
+    missing = locator.locate({"": events})[""].missing
+    for event in events:
+        if event.article in missing:
+            report.note_unmatched((event.entry or {}).get("title") or event.article)

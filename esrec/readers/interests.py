@@ -8,7 +8,7 @@ import numpy as np
 
 from esrec.config import Learner
 from esrec.model.profile import Interest, Terms
-from esrec.ranking.terms import dot, unit, weighted_mean
+from esrec.ranking.terms import dot, pairwise_dots, unit, weighted_mean
 from esrec.ranking.vikor import Floats
 
 MOST_LEARNED = 3
@@ -71,7 +71,9 @@ def _groups(liked: Sequence[Reading]) -> list[list[Reading]]:
     if not liked:
         return []
     mass = np.array([reading.weight for reading in liked])
-    groups = sorted(_average_linkage(_cosines(liked)), key=lambda group: -mass[group].sum())
+    groups = sorted(
+        _average_linkage(pairwise_dots([reading.terms for reading in liked])), key=lambda group: -mass[group].sum()
+    )
     apart = [
         group
         for group in groups[1:MOST_LEARNED]
@@ -79,15 +81,6 @@ def _groups(liked: Sequence[Reading]) -> list[list[Reading]]:
     ]
     main = sorted(set(range(len(liked))).difference(*apart))
     return [[liked[row] for row in sorted(group)] for group in (main, *apart)]
-
-
-def _cosines(readings: Sequence[Reading]) -> Floats:
-    columns: dict[str, int] = {}
-    places = [[columns.setdefault(term, len(columns)) for term in reading.terms] for reading in readings]
-    matrix = np.zeros((len(readings), len(columns)))
-    for row, place, reading in zip(matrix, places, readings, strict=True):
-        row[place] = list(reading.terms.values())
-    return matrix @ matrix.T
 
 
 def _average_linkage(closeness: Floats) -> list[list[int]]:

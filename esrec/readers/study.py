@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from esrec.config import Learner
-from esrec.model.profile import Learned, Terms, Verdict, heaviest
+from esrec.model.history import History
+from esrec.model.profile import Interest, Learned, Terms
+from esrec.model.verdict import Verdict
 from esrec.model.weights import Weights
 from esrec.ranking.terms import dot, unit
 from esrec.readers import learning
 from esrec.readers.interests import Reading, learn_interests, marks_of_dislike
 
-STUDIED_LIKES = 200
+STUDIED_LIKES = 100
 STUDIED_DISLIKES = 10
 MOST_CITED = 1000
 
@@ -26,10 +28,9 @@ class Facts(NamedTuple):
     doi: str | None = None
 
 
-def studied(history: Sequence[Verdict]) -> list[Verdict]:
+def studied(history: History) -> list[Verdict]:
     """The part of a history that content and weights are learned from, oldest first."""
-    chosen = {*heaviest(history, STUDIED_LIKES), *[v for v in history if v.weight < 0][-STUDIED_DISLIKES:]}
-    return [verdict for verdict in history if verdict in chosen]
+    return history.most_telling(STUDIED_LIKES, STUDIED_DISLIKES)
 
 
 def learn(
@@ -37,14 +38,12 @@ def learn(
 ) -> Learned:
     readings = [Reading(facts.terms, verdict.weight, _target(verdict)) for verdict, facts in read]
     interests = learn_interests(readings, stated, learner)
-    examples = [
-        learning.Example(
-            {**facts.values, "similarity": max((dot(facts.terms, i.terms) for i in interests), default=0.0)},
-            reading.weight,
-            reading.target,
-        )
-        for reading, (_, facts) in zip(readings, read, strict=True)
-    ]
+    examples = [learning.Example(facts.values, verdict.weight, _target(verdict)) for verdict, facts in read]
+    if learner != "fitted":  # the paper's rules learn the weight of similarity too
+        examples = [
+            example._replace(values={**example.values, "similarity": _similarity(reading.terms, interests)})
+            for example, reading in zip(examples, readings, strict=True)
+        ]
     cited: Terms = defaultdict(float)
     for verdict, facts in read:
         for reference in facts.references if verdict.weight > 0 else ():
@@ -55,15 +54,19 @@ def learn(
         weights=_weights(examples, learner, typical),
         preferences={
             name: learning.preference([(facts.categories.get(name, ()), verdict.weight) for verdict, facts in read])
-            for name in {name for _, facts in read for name in facts.categories}
+            for name in sorted({name for _, facts in read for name in facts.categories})
         },
         cited={reference: round(cited[reference], 3) for reference in unit(cited, MOST_CITED)},
         dois={facts.doi: v.weight for v, facts in read if facts.doi and facts.doi != v.article and v.weight > 0},
     )
 
 
+def _similarity(terms: Terms, interests: Sequence[Interest]) -> float:
+    return max((dot(terms, interest.terms) for interest in interests), default=0.0)
+
+
 def _target(verdict: Verdict) -> float:
-    return (verdict.rating - 1) / 2 if verdict.rating else float(verdict.weight > 0)
+    return (verdict.rating - 1) / 2 if verdict.action == "rate" else float(verdict.weight > 0)
 
 
 def _weights(examples: Sequence[learning.Example], learner: Learner, typical: Mapping[str, float]) -> Weights:

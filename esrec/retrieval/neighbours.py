@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from esrec.context import Context
 from esrec.engine.connection import Search
-from esrec.engine.stores.profiles import neighbours_in
+from esrec.engine.stores.profile_documents import neighbours_in
 from esrec.model.json import Json
 from esrec.ranking.coreading import coread_scores
 from esrec.retrieval.source import Finding
@@ -20,9 +20,7 @@ class Neighbours:
         return [context.stores.profiles.neighbours_search(context.anchors.weights, context.request.user)]
 
     def read(self, context: Context, replies: Sequence[Json]) -> Finding:
-        settings, neighbours = context.settings, neighbours_in(replies[0])
-        scores = coread_scores(
-            context.anchors.weights, neighbours, context.counts, settings.half_life_days, settings.min_coreaders
-        )
+        neighbours = neighbours_in(replies[0])
+        scores = coread_scores(context.anchors.weights, neighbours, context.counts, context.settings.half_life_days)
         stays_on_the_words = context.kind in ("search", "text")
         return Finding(scores=scores, proposed=[] if stays_on_the_words else list(scores))

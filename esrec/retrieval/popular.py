@@ -12,7 +12,7 @@ class MostRead:
     name = "most read"
 
     def applies(self, context: Context) -> bool:
-        return bool(context.counts.readers)
+        return bool(context.counts.spans)
 
     def searches(self, context: Context) -> Sequence[Search]:
         return []

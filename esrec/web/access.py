@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, Query
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from esrec.errors import InvalidRequest
@@ -41,9 +42,11 @@ async def caller_of(
     keys = service.keys
     if not keys.has_secret or (sent and keys.is_service_token(sent.credentials)):
         return Caller()
-    if sent and (reader := keys.reader_of_token(sent.credentials)):
+    if sent and (reader := await run_in_threadpool(service.holder_of, keys.pass_of_token(sent.credentials))):
         return Caller(reader)
-    message = "The token is wrong or has expired." if sent else "Send a token as `Authorization: Bearer TOKEN`."
+    message = (
+        "The token is wrong, has expired or was revoked." if sent else "Send a token as `Authorization: Bearer TOKEN`."
+    )
     raise Refusal(401, message, "Authorization", {"WWW-Authenticate": "Bearer"})
 
 

@@ -17,6 +17,7 @@ from esrec.errors import (
     MissingIndex,
     UnknownArticle,
 )
+from esrec.web.inputs import ONE, SEVERAL
 from esrec.web.service import service_of
 
 RETRY_SOON = {"Retry-After": "5"}
@@ -50,7 +51,9 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        field = next((part for part in first["loc"][1:] if isinstance(part, str)), "body")
+        field = next(
+            (part for part in first["loc"][1:] if isinstance(part, str) and part not in (ONE, SEVERAL)), "body"
+        )
         return Refusal(422, f"`{field}`: {first['msg'].removeprefix('Value error, ')}.", field).response()
 
     @app.exception_handler(EsrecError)

@@ -20,15 +20,15 @@ class AtomResponse(Response):
 
 @router.get("/v1/profile/feed")
 def feed_address(reader: TheReader, service: TheService, request: Request) -> FeedAddress:
-    """The address of the reader's feed. It stays the same, and does not show their name."""
-    path = f"feeds/{service.keys.feed_address(reader)}"
+    """The address of the reader's feed. It stays the same until it is revoked, and does not show their name."""
+    path = f"feeds/{service.keys.feed_address(reader, service.recommender.access(reader))}"
     return FeedAddress(url=f"{request.base_url}{path}", path=f"/{path}")
 
 
 @router.get("/feeds/{address}", response_class=AtomResponse)
 def feed(address: str, service: TheService, request: Request) -> AtomResponse:
     """The reader's best unread articles from the catalogue's last two years, as Atom. Needs no token."""
-    if not (reader := service.keys.reader_of_feed(address)):
+    if not (reader := service.holder_of(service.keys.pass_of_feed(address))):
         raise Refusal(404, "There is no such feed.", "address")
     recommender, years = service.recommender, service.recommender.overview().years
     since = max(years[1] - NEW_YEARS + 1, 1) if years else None

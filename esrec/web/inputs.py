@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import Body
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from esrec.errors import InvalidRequest
-from esrec.model.event import Action
+from esrec.model.event import MOST_SECONDS, Action
 from esrec.model.identity import MAX_ID_BYTES
 from esrec.model.json import Json
 from esrec.model.request import MAX_INTERESTS, MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
@@ -14,6 +15,8 @@ from esrec.model.request import MAX_INTERESTS, MAX_LIKED, MAX_QUERY, MAX_TEXT, O
 MAX_K = 100
 MAX_T = 1000
 MAX_EXCLUDED = 1000
+MAX_EVENTS = 1000
+MAX_LIBRARY_PAGE = 1000
 MAX_VALUES = 50  # of one filter, and of weights
 MAX_TOKEN_SECONDS = 7 * 86_400
 
@@ -81,12 +84,21 @@ class AnyListing(Listing):
     filter: Json | None = Field(None, description="In the engine's query language. Needs the service token.")
 
 
-class Feedback(Input):
+class GivenEvent(Input):
     article: ArticleId
     action: Action = "save"
     rating: int | None = Field(None, ge=1, le=3, strict=True, description="From poor to good. Makes the action `rate`.")
-    seconds: float | None = Field(None, ge=0, lt=1e9, description="Browsing time, of a view.")
+    seconds: float | None = Field(None, ge=0, lt=MOST_SECONDS, description="Browsing time, of a view.")
     time: datetime | None = Field(None, description="With it, a repeat is stored once. Needs the service token.")
+
+
+ONE, SEVERAL = "<one>", "<several>"
+OneOrMoreEvents = Annotated[
+    Annotated[GivenEvent, Tag(ONE)]
+    | Annotated[list[GivenEvent], Field(min_length=1, max_length=MAX_EVENTS), Tag(SEVERAL)],
+    Discriminator(lambda given: SEVERAL if isinstance(given, list) else ONE),
+    Body(),
+]
 
 
 class ProfileChange(Input):

@@ -1,4 +1,7 @@
-"""Reader tokens and feed addresses. Both come from one key, so every worker accepts them and nothing is stored."""
+"""Reader tokens and feed addresses. Both come from one key, so every worker accepts them.
+
+Each holds the reader's `access` count, and ends when that moves on.
+"""
 
 import hmac
 import re
@@ -6,6 +9,7 @@ import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import jwt
 from cryptography.exceptions import InvalidTag
@@ -18,6 +22,11 @@ from esrec.local.server import default_home
 
 SHORTEST_SECRET = 16
 NAME_BLOCK = 32  # names are padded to this, so that an address hides their length too
+
+
+class Pass(NamedTuple):
+    user: str
+    access: int
 
 
 class Keys:
@@ -34,25 +43,28 @@ class Keys:
     def is_service_token(self, token: str) -> bool:
         return self._secret is not None and hmac.compare_digest(token.encode(), self._secret)
 
-    def reader_token(self, user: str, expires: datetime) -> str:
-        return jwt.encode({"sub": user, "exp": expires}, self._token_key, "HS256")
+    def reader_token(self, user: str, expires: datetime, access: int = 0) -> str:
+        return jwt.encode({"sub": user, "exp": expires, "access": access}, self._token_key, "HS256")
 
-    def reader_of_token(self, token: str) -> str | None:
+    def pass_of_token(self, token: str) -> Pass | None:
         try:
-            return str(jwt.decode(token, self._token_key, ["HS256"], options={"require": ["sub", "exp"]})["sub"])
+            claims = jwt.decode(token, self._token_key, ["HS256"], options={"require": ["sub", "exp"]})
         except jwt.InvalidTokenError:
             return None
+        return Pass(claims["sub"], claims.get("access", 0))
 
-    def feed_address(self, user: str) -> str:
+    def feed_address(self, user: str, access: int = 0) -> str:
         """The name, encrypted by AES-SIV, which gives the same address every time."""
-        name = user.encode()
+        name = (f"{user}\0{access}" if access else user).encode()
         return urlsafe_b64encode(self._feeds.encrypt(name + bytes(-len(name) % NAME_BLOCK), None)).decode().rstrip("=")
 
-    def reader_of_feed(self, address: str) -> str | None:
+    def pass_of_feed(self, address: str) -> Pass | None:
         try:
-            return self._feeds.decrypt(urlsafe_b64decode(address + "=="), None).rstrip(b"\0").decode()
+            name = self._feeds.decrypt(urlsafe_b64decode(address + "=="), None).rstrip(b"\0").decode()
         except (ValueError, InvalidTag):
             return None
+        user, _, access = name.partition("\0")
+        return Pass(user, int(access or 0))
 
 
 def _checked(secret: str) -> bytes:

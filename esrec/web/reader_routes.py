@@ -1,29 +1,67 @@
 """Routes for one reader: feedback, their profile, and tokens that act as them."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import PlainTextResponse
 
-from esrec.model.result import ReaderSummary
+from esrec.formats.writing import ArticleFormat
+from esrec.model.event import Event
+from esrec.model.result import LibraryPage, ReaderSummary
+from esrec.readers.summary import SHOWN_ARTICLES
 from esrec.web.access import TheCaller, TheReader
 from esrec.web.failures import Refusal
-from esrec.web.inputs import Feedback, ProfileChange, TokenOrder
+from esrec.web.inputs import MAX_LIBRARY_PAGE, ArticleId, OneOrMoreEvents, ProfileChange, TokenOrder
 from esrec.web.replies import Deletion, Export, ReaderToken
 from esrec.web.service import TheService
+
+SUFFIXES = {"bibtex": "bib", "ris": "ris", "csv": "csv"}
 
 router = APIRouter(prefix="/v1", tags=["Readers"])
 
 
 @router.post("/feedback", status_code=204)
-def feedback(event: Feedback, caller: TheCaller, service: TheService) -> None:
-    """Records what a reader did. Once this answers, the event is durable and their next list reflects it."""
-    reader = caller.reader(event.user)
-    if event.time:  # a false date would move what counts as recently read for everyone
+def feedback(given: OneOrMoreEvents, caller: TheCaller, service: TheService) -> None:
+    """Records one event, or a list of them: all or none. Once this answers, the readers' next lists reflect them."""
+    batch = given if isinstance(given, list) else [given]
+    readers = [caller.reader(event.user) for event in batch]
+    if any(event.time for event in batch):  # a false date would move what counts as recently read for everyone
         caller.require_service("time")
-    article = service.recommender.article(event.article)["id"]
-    service.recommender.record(
-        reader, article, event.action, rating=event.rating, seconds=event.seconds, time=event.time
+    ids = service.recommender.ids_of([event.article for event in batch])
+    start = datetime.now(UTC) - timedelta(microseconds=len(batch))  # events with no time keep the list's order
+    service.recommender.record_all(
+        [
+            Event(
+                reader, id, event.action, event.rating, event.time or start + timedelta(microseconds=n), event.seconds
+            )
+            for n, (reader, id, event) in enumerate(zip(readers, ids, batch, strict=True))
+        ]
     )
+
+
+@router.delete("/feedback")
+def withdraw(article: Annotated[ArticleId, Query()], reader: TheReader, service: TheService) -> Deletion:
+    """Takes back all that the reader did with one article, even one that has left the catalogue."""
+    return Deletion(events=service.recommender.withdraw(reader, article))
+
+
+@router.get("/library")
+def library(
+    reader: TheReader,
+    service: TheService,
+    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
+    k: Annotated[int, Query(ge=1, le=MAX_LIBRARY_PAGE)] = SHOWN_ARTICLES,
+) -> LibraryPage:
+    """All that the reader has saved, rated, dismissed or opened, newest first."""
+    return service.recommender.library(reader, page=page, k=k)
+
+
+@router.get("/library/export", response_class=PlainTextResponse)
+def export_library(reader: TheReader, service: TheService, format: ArticleFormat = "bibtex") -> PlainTextResponse:
+    """The whole library as a file. BibTeX and RIS leave out what the reader dislikes."""
+    attachment = {"Content-Disposition": f'attachment; filename="library.{SUFFIXES[format]}"'}
+    return PlainTextResponse(service.recommender.export_library(reader, format), headers=attachment)
 
 
 @router.get("/profile")
@@ -48,8 +86,14 @@ def export_profile(reader: TheReader, service: TheService) -> Export:
 
 @router.delete("/profile")
 def delete_profile(reader: TheReader, service: TheService) -> Deletion:
-    """Deletes all that is held on the reader."""
+    """Deletes all that is held on the reader, and revokes their tokens and feed address."""
     return Deletion(events=service.recommender.delete_profile(reader))
+
+
+@router.post("/profile/revoke", status_code=204)
+def revoke_access(reader: TheReader, service: TheService) -> None:
+    """Ends the reader's tokens, this one too, and their feed address. Their data stays."""
+    service.recommender.revoke(reader)
 
 
 @router.post("/tokens")
@@ -59,5 +103,6 @@ def mint_token(order: TokenOrder, caller: TheCaller, service: TheService, reques
     if not service.keys.has_secret:
         raise Refusal(409, "This server needs no tokens. To use them, start it with ESREC_SECRET.")
     expires = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=order.seconds)
-    token = service.keys.reader_token(caller.reader(order.user), expires)
+    reader = caller.reader(order.user)
+    token = service.keys.reader_token(reader, expires, service.recommender.access(reader))
     return ReaderToken(token=token, expires=expires, page=f"{request.base_url}#token={token}")

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from esrec.model.result import Result
 from esrec.monitoring import Monitor
 from esrec.recommender import Recommender
-from esrec.web.keys import Keys
+from esrec.web.keys import Keys, Pass
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,10 @@ class Service:
     recommender: Recommender
     keys: Keys
     monitor: Monitor
+
+    def holder_of(self, shown: Pass | None) -> str | None:
+        """The reader, unless the pass has been revoked."""
+        return shown.user if shown and self.recommender.access(shown.user) == shown.access else None
 
     def measured(self, result: Result) -> Result:
         self.monitor.observe(result.seconds)

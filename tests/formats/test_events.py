@@ -8,6 +8,8 @@ from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
 from esrec.model.article import Record
 from esrec.model.event import Event
+from esrec.model.report import Problem
+from tests.paths import ROOT
 
 WHEN = datetime(2024, 3, 14, 13, 5, tzinfo=UTC)
 PATTERN = r"/record/(?P<article>[^/?]+)"
@@ -130,3 +132,35 @@ def test_a_log_and_a_pattern_go_together(saved):
     for pattern in ("(", "/record/(.*)"):
         with pytest.raises(InvalidRequest, match="URL pattern"):
             EventFile(saved(""), url_pattern=pattern)
+
+
+@pytest.mark.parametrize(
+    ("text", "time"),
+    [
+        ("202403151230", datetime(2024, 3, 15, 12, 30)),
+        ("2024031512", datetime(2024, 3, 15, 12)),
+        ("20240315.0", datetime(2024, 3, 15)),
+        ("202403", datetime(2024, 3, 1)),
+        ("20240315123005250", datetime(2024, 3, 15, 12, 30, 5, 250_000)),
+    ],
+)
+def test_times_with_no_separators(events, text, time):
+    assert events(f"user,article,time\nann,a,{text}\n")[0].time == time.replace(tzinfo=UTC)
+
+
+@pytest.mark.parametrize("text", ["123456", "202413", "2.02403E+11"])
+def test_a_number_that_is_no_time_is_not_taken_for_the_1970s(events, text):
+    [problem] = events(f"user,article,time\nann,a,{text}\n")
+    assert "is not a time" in problem.message
+
+
+@pytest.mark.parametrize("seconds", ["a while", "-3"])
+def test_unreadable_seconds_are_left_out_and_the_event_is_kept(events, seconds):
+    problem, event = events(f"user,article,action,seconds\nann,a,view,{seconds}\n")
+    assert (problem.dropped, event) == (False, Event("ann", "a", "view"))
+
+
+def test_the_case_of_bad_seconds():
+    items = list(EventFile(ROOT / "tests/cases/bad-seconds.csv"))
+    assert not any(item.dropped for item in items if isinstance(item, Problem))
+    assert any(isinstance(item, Event) and (item.action, item.seconds) == ("view", None) for item in items)

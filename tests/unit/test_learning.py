@@ -4,9 +4,9 @@ import pytest
 
 from esrec import Event
 from esrec.errors import InvalidRequest
-from esrec.ranking.terms import unit
+from esrec.model.history import History
+from esrec.ranking.terms import dot, pairwise_dots, unit
 from esrec.readers import learning
-from esrec.readers.history import verdicts
 from esrec.readers.interests import Reading, learn_interests
 from esrec.readers.learning import Example
 
@@ -14,7 +14,7 @@ DAY = datetime(2025, 1, 1, tzinfo=UTC)
 
 
 def weights_of(*events):
-    return {verdict.article: verdict.weight for verdict in verdicts(events, {"old-name": "a"}, half_life_days=100)}
+    return History().after(events, {"old-name": "a"}, half_life_days=100).weights
 
 
 def test_wang_2015_history_mean():
@@ -87,3 +87,8 @@ def test_unrelated_reading_makes_two_interests_and_a_dislike_keeps_the_topic(lea
 def test_bad_events_are_refused(wrong):
     with pytest.raises(InvalidRequest):
         Event(**{"user": "u", "article": "a"} | wrong)
+
+
+def test_pairwise_dots_are_those_of_each_pair():
+    vectors = [{"a": 1.0, "b": 2.0}, {"c": 3.0}, {"b": 4.0, "c": 5.0, "a": 0.5}]
+    assert pairwise_dots(vectors).tolist() == [[dot(one, other) for other in vectors] for one in vectors]

@@ -15,6 +15,9 @@ FOR_ONE_READER = [
     ("GET", "/v1/profile", {}),
     ("GET", "/v1/profile/export", {}),
     ("GET", "/v1/profile/feed", {}),
+    ("GET", "/v1/library", {}),
+    ("GET", "/v1/library/export", {}),
+    ("DELETE", "/v1/feedback", {"article": "he-2016"}),
     ("DELETE", "/v1/profile", {}),
     ("PATCH", "/v1/profile", {"weights": "latest"}),
     ("POST", "/v1/feedback", {"article": "he-2016"}),
@@ -128,3 +131,19 @@ def test_logs_and_metrics_hold_nothing_of_a_reader(portal):
     written = portal.log.read_text() + portal.call("GET", "/metrics").data.decode()
     assert 'route="/feeds/{address}"' in written
     assert not [word for word in ("private-", "hawking", feed, browser.token, SECRET) if word in written]
+
+
+@pytest.mark.parametrize(("method", "path"), [("POST", "/v1/profile/revoke"), ("DELETE", "/v1/profile")])
+def test_one_readers_token_and_feed_are_revoked_alone(portal, reader, method, path):
+    def passes(user):
+        browser = portal.as_reader(user)
+        return browser, browser.get("/v1/profile/feed")["path"]
+
+    def statuses(browser, feed):
+        return {(browser.call("GET", "/v1/profile").status, portal.call("GET", feed).status) for _ in range(4)}
+
+    for _ in ("the first passes", "their successors"):
+        own, others = passes(reader), passes("bystander")
+        assert statuses(*own) == {(200, 200)}
+        assert portal.call(method, path, user=reader).status < 300
+        assert (statuses(*own), statuses(*others)) == ({(401, 404)}, {(200, 200)})

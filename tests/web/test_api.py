@@ -123,3 +123,24 @@ def test_a_huge_body_is_refused_before_it_is_sent(local):
 def test_a_body_of_unstated_length_is_limited_too(local):
     chunks = iter([b" " * MAX_BODY_BYTES, b"{}"])
     assert fault_of(local.call("POST", "/v1/rank", body=chunks)) == (413, "body")
+
+
+def test_a_batch_is_recorded_in_its_order_or_not_at_all(local, reader):
+    batch = [{"user": reader, "article": "he-2016", "action": action} for action in ("dismiss", "save")]
+    assert fault_of(local.call("POST", "/v1/feedback", [*batch, {"user": reader, "article": "none"}])) == (
+        404,
+        "article",
+    )
+    assert fault_of(local.call("POST", "/v1/feedback", [*batch, batch[0] | {"rating": 9}])) == (422, "rating")
+    assert local.get("/v1/profile", user=reader)["events"] == 0
+    assert local.call("POST", "/v1/feedback", batch).status == 204
+    assert local.get("/v1/search", query="residual", user=reader)["hits"][0]["feedback"]["saved"]
+
+
+def test_a_library_is_paged_exported_and_withdrawn_from(local, reader):
+    for article in ("he-2016", "jinek-2012"):
+        local.record(reader, article)
+    assert [entry["id"] for entry in local.get("/v1/library", user=reader, k=1, page=2)["entries"]] == ["he-2016"]
+    assert b"TI  - Deep Residual" in local.call("GET", "/v1/library/export", user=reader, format="ris").data
+    assert local.call("DELETE", "/v1/feedback", user=reader, article="he-2016").json() == {"events": 1}
+    assert local.get("/v1/library", user=reader)["articles"] == 1

@@ -52,14 +52,14 @@ def test_without_a_secret_an_address_outlives_the_process(local, library, web_ho
 def test_an_address_hides_its_reader_and_cannot_be_altered(name, place):
     address = KEYS.feed_address(name)
     altered = address[:place] + ("B" if address[place] == "A" else "A") + address[place + 1 :]
-    assert KEYS.reader_of_feed(address) == name
-    assert KEYS.reader_of_feed(altered) is None
+    assert KEYS.pass_of_feed(address).user == name
+    assert KEYS.pass_of_feed(altered) is None
     assert name.encode() not in urlsafe_b64decode(address + "==")
 
 
 @given(st.text())
 def test_any_other_text_is_no_address(text):
-    assert KEYS.reader_of_feed(text) is None
+    assert KEYS.pass_of_feed(text) is None
 
 
 def test_markup_stays_text_and_a_script_is_no_link():

@@ -136,7 +136,7 @@ def test_a_portals_reader_keeps_weights_exports_and_erases(page, portal, reader)
     assert json.loads(download.value.path().read_bytes())["user"] == reader
     page.get_by_role("button", name="Erase and start again").click()
     page.get_by_role("button", name="Erase", exact=True).click()
-    expect(page.get_by_text("Nothing here yet")).to_be_visible()
+    expect(page.get_by_text("Your session has ended")).to_be_visible()
     assert portal.get("/v1/profile", user=reader)["events"] == 0
 
 

@@ -10,7 +10,7 @@ from esrec.engine.queries.clauses import any_of, equal, having
 from esrec.errors import ConfigError
 from esrec.formats.values.text import plain
 from esrec.model.article import COUNT_KEYS, LIST_KEYS, TEXT_KEYS, Article, LevelTable
-from esrec.model.identity import normal_doi
+from esrec.model.identity import normal_doi, normal_name
 from esrec.model.json import Json
 
 MOST_DOI_CLAUSES = 100  # the engine limits clauses
@@ -75,5 +75,5 @@ class AttachedSchema(Schema):
         if role == "doi":  # its field may hold other identifiers too
             return [list(filter(None, map(normal_doi, cell))) for cell in cells]
         if role == "references":
-            return [[normal_doi(text) or text for text in cell] for cell in cells]
+            return [[normal_name(text) for text in cell] for cell in cells]
         return cells

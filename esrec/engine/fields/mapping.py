@@ -28,6 +28,10 @@ class Field:
 ID_FIELD = Field("_id", "keyword", "_id")
 
 
+def keyword(path: str) -> Field:
+    return Field(path, "keyword", path)
+
+
 def fields_of(mappings: Iterable[Json]) -> dict[str, Field]:
     """Where the indices behind an alias disagree on a field's type, it is read from the source."""
     fields: dict[str, Field] = {}

@@ -7,8 +7,7 @@ from esrec.engine.fields.mapping import Field, values_at
 from esrec.engine.fields.schema import FROM_GRAPH, Schema
 from esrec.engine.queries.clauses import any_of, having
 from esrec.model.article import ARTICLE_KEYS, Article, LevelTable
-from esrec.model.folding import title_key
-from esrec.model.identity import KEY_FIELDS, digest, normal_doi
+from esrec.model.identity import KEY_FIELDS, normal_doi, title_digest
 from esrec.model.json import Json
 
 BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published")
@@ -36,7 +35,7 @@ class OwnSchema(Schema):
         return any_of([having(self.fields[path], spellings) for path in KEY_FIELDS])
 
     def titled(self, titles: Sequence[str]) -> Json:
-        return having(self.fields["title_key"], [digest(title_key(title)) for title in titles])
+        return having(self.fields["title_key"], list(map(title_digest, titles)))
 
     def title_phrases(self, text: str) -> list[Json]:
         return []

@@ -13,6 +13,7 @@ import numpy as np
 from esrec.config import Settings
 from esrec.engine.fields.dates import months_of
 from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, Field, fields_of, values_at
+from esrec.engine.queries.clauses import any_of, having
 from esrec.errors import ConfigError
 from esrec.formats.levels.matching import venue_level
 from esrec.model.article import Article, LevelTable
@@ -81,6 +82,11 @@ class Schema(ABC):
 
     @abstractmethod
     def _standard_text(self) -> list[str]: ...
+
+    def keyed(self, keys: Collection[str]) -> Json:
+        """As `named`, and by the keys of titles where the index has them."""
+        by_title = [having(self.fields["title_key"], keys)] if self.written_by_esrec else []
+        return any_of([self.named(keys), *by_title])
 
     def fetching(self, names: Iterable[str], engine_ids: bool = False) -> Json:
         """The part of a search that returns these roles and the id, and as little else as the engine allows."""

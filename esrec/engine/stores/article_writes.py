@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from esrec.engine.connection import Connection, conditional_write, version_of
+from esrec.engine.paging import all_hits
 from esrec.engine.queries.clauses import any_of
 from esrec.model.article import Article
 from esrec.model.identity import KEY_FIELDS
@@ -41,7 +42,7 @@ class ArticleIndex:
         wanted = set(ids)
         if keys:
             body = {"query": any_of([{"terms": {name: list(keys)}} for name in KEY_FIELDS]), "_source": False}
-            wanted.update(hit["_id"] for hit in self._connection.scan(self._alias, body, 5000))
+            wanted.update(hit["_id"] for hit in all_hits(self._connection, self._alias, body))
         documents = self._connection.documents(self._alias, list(wanted))
         return {id: StoredArticle(document["_source"], version_of(document)) for id, document in documents.items()}
 

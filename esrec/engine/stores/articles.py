@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from esrec.config import Settings
 from esrec.engine.cache import Cached
 from esrec.engine.connection import Connection, batched, hits_of
 from esrec.engine.fields.attached import AttachedSchema
+from esrec.engine.fields.mapping import values_at
 from esrec.engine.fields.own import OwnSchema
 from esrec.engine.fields.schema import Schema
 from esrec.engine.indices import is_catalogue, mappings_of
 from esrec.engine.queries.clauses import having, random_sample
-from esrec.engine.statistics import measure
+from esrec.engine.statistics import STAMP, measure, stamp_in
 from esrec.errors import ConfigError, MissingIndex, UnknownArticle
 from esrec.model.article import Article
 from esrec.model.identity import KEY_FIELDS, normal_doi
@@ -20,6 +22,7 @@ from esrec.ranking.candidates import Candidates, Statistics
 
 LOOKUP_BATCH = 1000
 TITLE_BATCH = 50
+ALL_KEYS = (*KEY_FIELDS, "title_key")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class Description:
         """Only these are worth fetching."""
         spans, coverage = self.statistics.spans, self.statistics.coverage
         return [role for role in roles if role in spans or (role in self.schema.lists and coverage.get(role))]
+
+    def is_of_same_catalogue(self, other: "Description") -> bool:
+        return (self.schema.indices, self.statistics.stamp) == (other.schema.indices, other.statistics.stamp)
 
     @property
     def columns(self) -> list[str]:
@@ -121,7 +127,22 @@ class Catalog:
                 f"No article in '{self.settings.index}' has the id or DOI {', '.join(map(repr, unknown[:5]))}. "
                 "Find its id with `esrec search`."
             )
-        return list(dict.fromkeys(ids[name] for name in names))
+        return [ids[name] for name in names]
+
+    def present(self, keys: Iterable[str]) -> list[str]:
+        """Those of the names and title keys that some article has."""
+        found: list[str] = []
+        for batch in batched(keys, LOOKUP_BATCH):
+            hits = self._matching(self.schema.keyed(batch), len(batch), self.schema.sourcing(ALL_KEYS))
+            known = {key for hit in hits for name in ALL_KEYS for key in values_at(hit["_source"], name)}
+            found += known.intersection(batch)
+        return found
+
+    def stamp_of(self, keys: Collection[str]) -> str:
+        """As the catalogue's own stamp, for the articles with these names or title keys."""
+        query = {"bool": {"filter": [self.schema.keyed(keys), *self.visible]}}
+        body = {"size": 0, "track_total_hits": True, "query": query, "aggs": STAMP}
+        return stamp_in(self.connection.search(self.settings.index, body))
 
     def commonest(self, role: str, count: int) -> list[str]:
         field = self.schema.roles.get(role)
@@ -136,7 +157,8 @@ class Catalog:
         hits = self._matching(schema.named(names), len(names), schema.sourcing(KEY_FIELDS))
         found = schema.candidates(hits, ["doi"])
         id_of: dict[str | None, str] = {}
-        for hit, id, dois in zip(hits, found.ids, found.lists["doi"], strict=True):
+        rows = zip(found.ids, hits, found.lists["doi"], strict=True)
+        for id, hit, dois in sorted(rows, key=itemgetter(0), reverse=True):  # of two with one DOI, always the same
             id_of |= dict.fromkeys([*schema.other_names(hit), *dois[:1], id], id)
         return ((name, id) for name in names if (id := id_of.get(name) or id_of.get(normal_doi(name), "")))
 

@@ -28,5 +28,9 @@ class Stores:
             EventLog(connection, settings),
         )
 
+    def prepare_for_readers(self) -> None:
+        self.events.prepare()
+        self.profiles.prepare()
+
     def with_settings(self, **changes: Any) -> "Stores":
         return replace(self, settings=self.settings.model_copy(update=changes))

@@ -1,19 +1,21 @@
 """Events, the source of truth on readers. An event's id is a hash of it, so storing it twice changes nothing."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 
 from esrec.config import Settings
 from esrec.engine.connection import Connection, batched
-from esrec.engine.indices import alias_of, ensure_index, own_index
+from esrec.engine.fields.mapping import keyword
+from esrec.engine.indices import alias_of, ensure_index
+from esrec.engine.migrations import current_event
+from esrec.engine.paging import all_hits, distinct_values
+from esrec.engine.queries.clauses import having
 from esrec.errors import MissingIndex
 from esrec.model.event import Event
-from esrec.model.identity import digest, normal_doi
 from esrec.model.json import Json
 
-BATCH = 5000
+EVENTS_PER_REQUEST = 5000
 
 
 class EventLog:
@@ -25,50 +27,77 @@ class EventLog:
     def prepare(self) -> None:
         ensure_index(self._connection, self._settings, "events")
 
-    def add(self, events: Sequence[Event], refresh: bool = False) -> int:
-        """How many were new."""
-        operations = [({"create": {"_id": _id(event)}}, as_json(event)) for event in events]
+    def add(self, events: Mapping[str, Event], refresh: bool = False) -> int:
+        """By id. Returns how many were new."""
+        operations = [({"create": {"_id": id}}, event_document(event)) for id, event in events.items()]
         return self._connection.write(self._alias, operations, refresh, conflicts=True).count(201)
 
     def refresh(self) -> None:
-        self._connection.refresh(self._alias)
+        with suppress(MissingIndex):
+            self._connection.refresh(self._alias)
 
-    def of(self, users: Sequence[str]) -> dict[str, list[Event]]:
-        events = defaultdict(list)
-        for hit in self._scan({"query": {"terms": {"user": users}}}):
-            events[hit["_source"]["user"]].append(_event(hit["_source"]))
+    def count(self, user: str) -> int:
+        return self._connection.count(self._alias, {"term": {"user": user}})
+
+    def of(self, users: Sequence[str], expected: Iterable[str] = ()) -> dict[str, dict[str, Event]]:
+        """By reader and id, as they are now.
+
+        A search may be answered by a replica that lags. So it only supplies ids, beside the `expected` ones, and the
+        events themselves are got in real time.
+        """
+        events: dict[str, dict[str, Event]] = {user: {} for user in users}
+        with suppress(MissingIndex):
+            hits = all_hits(self._connection, self._alias, {"query": {"terms": {"user": users}}, "_source": False})
+            for ids in batched(sorted({*expected, *(hit["_id"] for hit in hits)}), EVENTS_PER_REQUEST):
+                for id, document in self._connection.documents(self._alias, ids).items():
+                    events[document["_source"]["user"]][id] = _event(document["_source"])
         return events
 
+    def naming(self, user: str, names: Collection[str]) -> list[Event]:
+        query = {"bool": {"filter": [{"term": {"user": user}}, having(keyword("article"), names)]}}
+        return [_event(hit["_source"]) for hit in all_hits(self._connection, self._alias, {"query": query})]
+
+    def users(self) -> dict[str, int]:
+        """Each with their number of events."""
+        return dict(distinct_values(self._connection, self._alias, "user"))
+
     def all(self) -> Iterator[Event]:
-        return (_event(hit["_source"]) for hit in self._scan({}))
-
-    def delete(self, user: str) -> int:
         with suppress(MissingIndex):
-            own_index(self._connection, self._alias, "events")
-            self.refresh()
-        deleted = 0
-        for hits in batched(self._scan({"query": {"term": {"user": user}}, "_source": False}), BATCH):
-            operations = [({"delete": {"_id": hit["_id"]}}, None) for hit in hits]
-            self._connection.write(self._alias, operations, refresh=True)
-            deleted += len(hits)
-        return deleted
+            yield from (_event(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST))
 
-    def _scan(self, body: Json) -> Iterator[Json]:
-        with suppress(MissingIndex):
-            yield from self._connection.scan(self._alias, body, BATCH)
+    def delete(self, ids: Iterable[str]) -> None:
+        for batch in batched(ids, EVENTS_PER_REQUEST):
+            self._connection.delete(self._alias, batch)
 
 
-def as_json(event: Event) -> Json:
-    fields = {name: getattr(event, name) for name in Event.__dataclass_fields__}
-    fields["time"] = event.time and event.time.isoformat()
+def event_document(event: Event) -> Json:
+    fields = {
+        "user": event.user,
+        "article": event.article,
+        "action": event.action,
+        "rating": event.rating,
+        "time": event.time and event.time.isoformat(),
+        "seconds": event.seconds,
+        "text": event.text,
+        "entry": event.entry,
+        "library": event.library,
+        "received": event.received and event.received.isoformat(),
+    }
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _event(source: Json) -> Event:
-    return Event(**source | {"time": datetime.fromisoformat(source["time"])} if "time" in source else source)
-
-
-def _id(event: Event) -> str:
-    article = normal_doi(event.article) or event.article
-    seconds = None if event.seconds is None else float(event.seconds)
-    return digest(event.user, article, event.action, event.rating, event.time, seconds)
+def _event(document: Json) -> Event:
+    stored = current_event(document)
+    time, received = (datetime.fromisoformat(stored[key]) if key in stored else None for key in ("time", "received"))
+    return Event(
+        stored["user"],
+        stored["article"],
+        stored["action"],
+        rating=stored.get("rating"),
+        time=time,
+        seconds=stored.get("seconds"),
+        text=stored.get("text"),
+        entry=stored.get("entry"),
+        library=stored.get("library"),
+        received=received,
+    )

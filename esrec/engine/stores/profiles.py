@@ -1,35 +1,32 @@
-"""Stores profiles and the catalogue's defaults, and finds readers with overlapping libraries."""
+"""Stores profiles and the catalogue's tuned defaults, and finds readers by what they hold."""
 
 import re
-import struct
 import time
-from base64 import b64decode, b64encode
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from heapq import nlargest
+from operator import itemgetter
 from typing import NamedTuple
-
-import numpy as np
 
 from esrec.config import Settings
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, Search, hits_of, version_of
-from esrec.engine.indices import alias_of, drop_index, ensure_index, mappings_of, own_index
+from esrec.engine.connection import Connection, Search, conditional_write, version_of
+from esrec.engine.fields.mapping import keyword, values_at
+from esrec.engine.indices import alias_of, drop_index, ensure_index, mappings_of
+from esrec.engine.paging import distinct_values
+from esrec.engine.queries.clauses import any_of, having
+from esrec.engine.stores.counting import count_readers, recount
+from esrec.engine.stores.profile_documents import profile_document, profile_from, tuned_document, tuned_from
 from esrec.errors import MissingIndex
 from esrec.model.identity import digest
 from esrec.model.json import Json
-from esrec.model.profile import Interest, Learned, Profile, Tuned, Verdict, heaviest
-from esrec.ranking.coreading import Neighbour
-from esrec.ranking.reader_counts import ReaderCounts
+from esrec.model.profile import Profile, Tuned
 
 NEIGHBOURS = 100
-SHELF_SIZE = 500
-OVERLAP_TERMS = 200
-MOST_COUNTED = 60_000  # the engine allows 65,535 buckets
+OVERLAP_TERMS = 100
 DEFAULTS_ID = "defaults"
 TRIAL_LIFE_NS = 86_400 * 10**9
-_SHELF_HEAD = struct.Struct("<fH")
 
 
 class Stored(NamedTuple):
@@ -42,7 +39,7 @@ class ProfileStore:
         self._connection = connection
         self._settings = settings
         self.alias = alias or alias_of("profiles", settings.index)
-        self.counts = Cached(self._count_readers)
+        self.counts = Cached(partial(count_readers, connection, self.alias, settings.min_coreaders))
 
     def prepare(self) -> None:
         ensure_index(self._connection, self._settings, "profiles", self.alias)
@@ -55,72 +52,72 @@ class ProfileStore:
 
     def load(self, users: Sequence[str]) -> tuple[list[Stored], Tuned | None]:
         ids = [digest(user) for user in users]
-        documents: dict[str, Json] = {}
-        with suppress(MissingIndex):
-            documents = self._connection.documents(self.alias, [*ids, DEFAULTS_ID])
+        documents = self._documents([*ids, DEFAULTS_ID])
         stored = [
-            _stored(documents[id]) if id in documents else Stored(Profile(user), {})
+            Stored(profile_from(found["_source"], user), version_of(found))
+            if (found := documents.get(id))
+            else Stored(Profile(user), {})
             for id, user in zip(ids, users, strict=True)
         ]
-        return stored, Tuned(**documents[DEFAULTS_ID]["_source"]["defaults"]) if DEFAULTS_ID in documents else None
+        return stored, tuned_from(documents[DEFAULTS_ID]["_source"]) if DEFAULTS_ID in documents else None
+
+    def access(self, user: str) -> int:
+        """`Profile.access` alone, which every request with a reader's token needs."""
+        found = self._documents([digest(user)], _source_includes="profile.access").values()
+        return next((count for document in found for count in values_at(document["_source"], "profile.access")), 0)
 
     def save(self, changes: Sequence[tuple[Stored, Profile]], refresh: bool) -> list[str]:
         """Returns the users whose profile someone else changed since it was loaded. Those are not saved."""
-        operations = [
-            ({"index" if old.version else "create": {"_id": digest(new.user), **old.version}}, _document(new))
-            for old, new in changes
-        ]
-        overtaken = []
+        operations = [(conditional_write(digest(new.user), old.version), profile_document(new)) for old, new in changes]
         statuses = self._connection.write(self.alias, operations, refresh, conflicts=True)
+        overtaken = []
         for (old, new), status in zip(changes, statuses, strict=True):
             if status == 409:
                 overtaken.append(new.user)
-            else:
-                self._recount(old.profile, new)
+            elif counts := self.counts.current:  # keeps this process's counts right until they are next loaded
+                recount(counts, old.profile.history, new.history)
         return overtaken
 
-    def delete(self, user: str) -> bool:
-        [old], _ = self.load([user])
-        if old.version:
-            own_index(self._connection, self.alias, "profiles")
-            self._connection.write(self.alias, [({"delete": {"_id": digest(user)}}, None)], refresh=True)
-            self._recount(old.profile, Profile(user))
-        return bool(old.version)
+    def delete(self, users: Sequence[str]) -> None:
+        with suppress(MissingIndex):
+            self._connection.delete(self.alias, [digest(user) for user in users])
+        self.counts.forget()
 
     def save_defaults(self, defaults: Tuned) -> None:
         self.prepare()
-        self._connection.write(self.alias, [({"index": {"_id": DEFAULTS_ID}}, {"defaults": defaults})])
+        self._connection.write(self.alias, [({"index": {"_id": DEFAULTS_ID}}, tuned_document(defaults))])
 
     def neighbours_search(self, library: Mapping[str, float], user: str | None) -> Search:
         """BM25 over libraries favours rare shared articles and small libraries, much as the exact measure does."""
-        liked = [
-            article for article in nlargest(OVERLAP_TERMS, library, key=library.__getitem__) if library[article] > 0
-        ]
-        shared = [{"term": {"library": {"value": article, "boost": library[article]}}} for article in liked]
+        heaviest = nlargest(OVERLAP_TERMS, library.items(), key=itemgetter(1))
+        shared = [{"term": {"library": {"value": id, "boost": weight}}} for id, weight in heaviest if weight > 0]
         others = {"should": shared or [{"match_none": {}}], "must_not": {"ids": {"values": [digest(user)]}}}
         lean = {"_source": False, "stored_fields": "_none_", "docvalue_fields": ["shelf"], "track_total_hits": False}
         return Search(self.alias, {"query": {"bool": others}, "size": NEIGHBOURS, **lean})
 
-    def _count_readers(self) -> ReaderCounts:
-        by_year = {"counts": {"terms": {"field": "by_year", "size": MOST_COUNTED}}}
-        body = {"size": 0, "track_total_hits": True, "query": {"exists": {"field": "by_year"}}, "aggs": by_year}
-        try:
-            reply = self._connection.search(self.alias, body)
-        except MissingIndex:
-            return ReaderCounts()
-        counts = ReaderCounts(reply["hits"]["total"]["value"])
-        buckets = reply["aggregations"]["counts"]["buckets"]
-        counts.count([(int(bucket["key"][:4]), bucket["key"][5:], bucket["doc_count"]) for bucket in buckets])
-        return counts
+    def awaited(self) -> Iterator[str]:
+        """Every name that some reader's events use and no article had."""
+        return (name for name, _ in distinct_values(self._connection, self.alias, "awaited"))
 
-    def _recount(self, old: Profile, new: Profile) -> None:
-        """Keeps this process's counts right until they are next loaded."""
-        if counts := self.counts.current:
-            before, after = _read_by_year(old.history), _read_by_year(new.history)
-            changes = Counter(after)
-            changes.subtract(before)
-            counts.size += bool(after) - bool(before)
-            counts.count([(year, article, change) for (year, article), change in changes.items() if change])
+    def users_awaiting(self, names: Collection[str]) -> list[str]:
+        """A profile of format 1 does not say what it awaits, so it always counts."""
+        of_format_1 = {"bool": {"must_not": [{"exists": {"field": "format"}}, {"ids": {"values": [DEFAULTS_ID]}}]}}
+        return self._users(any_of([of_format_1, having(keyword("awaited"), names)]))
+
+    def users_holding(self, ids: Collection[str]) -> list[str]:
+        return self._users(having(keyword("library"), ids))
+
+    def _users(self, query: Json) -> list[str]:
+        with suppress(MissingIndex):
+            self.refresh()
+            hits = self._connection.scan(self.alias, {"query": query, "_source": ["profile.user"]})
+            return [hit["_source"]["profile"]["user"] for hit in hits]
+        return []
+
+    def _documents(self, ids: Sequence[str], **params: str) -> dict[str, Json]:
+        with suppress(MissingIndex):
+            return self._connection.documents(self.alias, ids, **params)
+        return {}
 
 
 def trial_store(connection: Connection, settings: Settings) -> ProfileStore:
@@ -139,53 +136,3 @@ def trial_stores(connection: Connection, settings: Settings) -> list[ProfileStor
         for name in mappings_of(connection, "esrec-trial-*")
     ]
     return [ProfileStore(connection, settings, name[1]) for name in names if name]
-
-
-def neighbours_in(reply: Json) -> list[Neighbour]:
-    neighbours = []
-    for hit in hits_of(reply):
-        packed = b64decode(hit["fields"]["shelf"][0] + "==")  # the engine may leave out the padding
-        day, size = _SHELF_HEAD.unpack_from(packed)
-        names = _SHELF_HEAD.size + size
-        neighbours.append(Neighbour(packed[names:].decode().split("\n"), packed[_SHELF_HEAD.size : names], day))
-    return neighbours
-
-
-def _read_by_year(history: Sequence[Verdict]) -> list[tuple[int, str]]:
-    return [(verdict.year, verdict.article) for verdict in history if verdict.weight > 0]
-
-
-def _document(profile: Profile) -> Json:
-    learned = vars(profile.learned) | {"interests": [list(interest) for interest in profile.learned.interests]}
-    document: Json = {"profile": vars(profile) | {"history": [list(v) for v in profile.history], "taste": learned}}
-    del document["profile"]["learned"]
-    if shelved := heaviest(profile.history, SHELF_SIZE):
-        # One binary doc value: a hundred of them come back far faster than a hundred sources.
-        articles = [verdict.article for verdict in shelved]
-        weights = np.ceil([verdict.weight * 255 for verdict in shelved]).astype(np.uint8).tobytes()
-        packed = _SHELF_HEAD.pack(profile.history[-1].day, len(shelved)) + weights + "\n".join(articles).encode()
-        document["shelf"] = b64encode(packed).decode()
-        document["library"] = articles
-        document["by_year"] = [f"{year:04} {article}" for year, article in _read_by_year(profile.history)]
-    return document
-
-
-def _stored(document: Json) -> Stored:
-    fields = document["_source"]["profile"]
-    taste = fields["taste"]
-    interests = [Interest(*interest) for interest in taste["interests"]]
-    learned = Learned(
-        interests, taste["dislikes"], taste["weights"], taste["preferences"], taste["cited"], taste["dois"]
-    )
-    history = [Verdict(*verdict) for verdict in fields["history"]]
-    profile = Profile(
-        fields["user"],
-        fields["stated_weights"],
-        fields["stated_interests"],
-        fields["events"],
-        history,
-        learned,
-        fields["built_for"],
-        fields["incomplete_at"],
-    )
-    return Stored(profile, version_of(document))

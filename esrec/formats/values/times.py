@@ -13,6 +13,8 @@ _CLOCK = re.compile(
     r"(?P<year> \d{4})?$",
     re.IGNORECASE,
 )
+_COMPACT = {length: "%Y%m%d%H%M%S"[: length - 2] for length in range(4, 15, 2)} | {17: "%Y%m%d%H%M%S%f"}
+_FIRST_UNIX_TIME = datetime(1990, 1, 1, tzinfo=UTC).timestamp()  # a smaller number is something else
 _PLAUSIBLE_YEARS = range(1970, datetime.now(UTC).year + 2)
 
 
@@ -34,13 +36,17 @@ def read_time(value: Any, notation: Notation) -> datetime:
 
 
 def _from_number(text: str) -> datetime:
-    if text.isdigit() and text.startswith(("19", "20")) and len(text) in (4, 8, 14):
-        return datetime.strptime(text, "%Y%m%d%H%M%S"[: len(text) - 2])
+    digits = re.sub(r"[.,]0+$", "", text)
+    is_past_unix_time = len(digits) == 10 and digits.isdigit() and int(digits) < datetime.now(UTC).timestamp()
+    if digits.isdigit() and digits.startswith(("19", "20")) and len(digits) in _COMPACT and not is_past_unix_time:
+        return datetime.strptime(digits, _COMPACT[len(digits)])
     number = float(text.replace(",", "."))
     if number < 100_000:
         return datetime(*SPREADSHEET_EPOCH.timetuple()[:3]) + timedelta(seconds=round(number * 86_400))
     while number > 1e11:  # milliseconds, microseconds or nanoseconds
         number /= 1000
+    if number < _FIRST_UNIX_TIME:
+        raise Unreadable
     return datetime.fromtimestamp(number, UTC)
 
 

@@ -8,7 +8,7 @@ const RATINGS = { 1: "poor", 2: "fair", 3: "good" };
 
 /** `entry` is a hit or an entry of the library. `verdict` is what the reader last said of it. */
 export function card(entry, verdict, onFeedback) {
-  const article = entry.article ?? { title: entry.id, venue: "Not in the catalogue" };
+  const article = entry.article ?? { title: entry.title || entry.id, venue: "Not in the catalogue" };
   const isHit = "rank" in entry;
   const disliked = verdict?.action === "dismiss" || verdict?.rating === 1;
   const more = isHit ? "Abstract and ranking" : article.abstract && "Abstract";
@@ -52,7 +52,8 @@ function linkTo({ doi, url = "" }, text, control) {
 
 function actions({ id, article }, verdict, onFeedback) {
   const button = (text, event, label) => {
-    const pressed = event.action === verdict?.action && (event.rating ?? null) === verdict.rating;
+    const said = { save: verdict?.saved, dismiss: verdict?.dismissed, rate: event.rating === verdict?.rating };
+    const pressed = Boolean(said[event.action]);
     const control = `${event.action}${event.rating ?? ""}`;
     const attributes = { "aria-pressed": String(pressed), "aria-label": label, title: label, "data-control": control };
     return element("button", { ...attributes, on: { click: () => onFeedback({ article: id, ...event }) } }, text);
@@ -65,8 +66,8 @@ function actions({ id, article }, verdict, onFeedback) {
   return element(
     "div",
     { class: "actions" },
-    button(verdict?.action === "save" ? "Saved" : "Save", { action: "save" }),
-    button(verdict?.action === "dismiss" ? "Dismissed" : "Dismiss", { action: "dismiss" }),
+    button(verdict?.saved ? "Saved" : "Save", { action: "save" }),
+    button(verdict?.dismissed ? "Dismissed" : "Dismiss", { action: "dismiss" }),
     element("span", { class: "rating", role: "group", "aria-label": "Rating" }, caption, ...ratings),
     element(
       "span",

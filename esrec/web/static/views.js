@@ -55,7 +55,7 @@ async function ranked(request, { page, kept, profile, onFeedback }, heading, sum
     const warning = result.partial ? " Part of the catalogue did not answer, so some may be missing." : "";
     const lead = summary ?? `The closest ${counted(candidates, "article")}, ranked by what matters to you.`;
     showHeading(heading, lead + warning);
-    showCards(hits.map((hit) => card(hit, verdicts.get(hit.id), onFeedback)));
+    showCards(hits.map((hit) => card(hit, verdicts.get(hit.id) ?? hit.feedback, onFeedback)));
     showPager(page, hits.at(-1).rank < candidates);
   };
 }

@@ -1,0 +1,41 @@
+"""Brings what an earlier release stored up to the present format.
+
+An index gains the fields that it lacks when it is first written to. A document is converted each time it is read,
+until it is next written. Readers of a document ignore keys that they do not know.
+"""
+
+from datetime import UTC, datetime
+
+from esrec.config import FORMAT
+from esrec.model.history import History
+from esrec.model.json import Json
+from esrec.model.profile import Profile
+from esrec.model.verdict import DISMISSED, SAVED, Verdict
+
+FIRST_MOMENT = "1970-01-01T00:00:00+00:00"
+
+
+def mapping_upgrade(mapping: Json, template: Json) -> Json | None:
+    """What to put to an index's mapping, if anything."""
+    mark, known = mapping["_meta"]["esrec"], mapping.get("properties", {})
+    missing = {name: field for name, field in template.get("properties", {}).items() if name not in known}
+    if mark["format"] == FORMAT and not missing:
+        return None
+    return {"_meta": {"esrec": mark | {"format": FORMAT}}} | ({"properties": missing} if missing else {})
+
+
+def current_event(source: Json) -> Json:
+    """Format 1 did not say when an event was received, so a time in the future cannot be trusted at all."""
+    is_unchecked = "time" in source and "received" not in source
+    if is_unchecked and datetime.fromisoformat(source["time"]) > datetime.now(UTC):
+        return source | {"received": FIRST_MOMENT}
+    return source
+
+
+def format_1_profile(stored: Json) -> Profile:
+    """What the reader stated, and enough of their history to be counted. The rest is rebuilt from their events."""
+    verdicts = [
+        Verdict(article, mark=SAVED if weight > 0 else DISMISSED, day=day, weight=weight)
+        for article, weight, _action, _rating, _year, day in stored["history"]
+    ]
+    return Profile(stored["user"], stored["stated_weights"], stored["stated_interests"], history=History.of(verdicts))

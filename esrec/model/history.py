@@ -1,0 +1,135 @@
+"""One reader's verdicts, held as columns, so that a long history costs a request little more than a short one."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from esrec.model.event import Event
+from esrec.model.verdict import Verdict
+
+LEAST_DECAY = 0.01
+WEIGHT_DIGITS = 4
+
+# A verdict's fields after `article`, then two that are derived from them. Profiles store rows in this layout.
+ROW = np.dtype(
+    [
+        ("mark", "i1"),
+        ("marked_at", "<f8"),
+        ("rating", "i1"),
+        ("rated_at", "<f8"),
+        ("use", "<f8"),
+        ("downloaded", "?"),
+        ("day", "<f8"),
+        ("weight", "<f8"),
+        ("liking", "<f8"),
+        ("lot", "<u4"),  # settles ties, so that a cut is spread over a library that has no dates
+    ]
+)
+
+
+class History:
+    def __init__(self, articles: Sequence[str] = (), rows: NDArray[np.void] | None = None) -> None:
+        """`articles` is sorted, and `rows` has one for each."""
+        self.articles = list(articles)
+        self.rows = np.empty(0, ROW) if rows is None else rows
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict]) -> "History":
+        ordered = sorted(verdicts)
+        rows = [(*verdict[1:], verdict.liking, crc32(verdict.article.encode())) for verdict in ordered]
+        return cls([verdict.article for verdict in ordered], np.array(rows, ROW))
+
+    def after(self, events: Iterable[Event], ids: Mapping[str, str], half_life_days: float) -> "History":
+        """`ids` gives the catalogue's id for an article's other names."""
+        changed: dict[str, Verdict] = {}
+        for event in events:
+            article = ids.get(event.article, event.article)
+            changed[article] = (changed.get(article) or self.get(article) or Verdict(article)).after(event)
+        merged = self._with(History.of(changed.values()))
+        merged.rows["weight"] = _aged(merged.rows["liking"], merged.rows["day"], half_life_days)
+        return merged
+
+    def get(self, article: str) -> Verdict | None:
+        row = bisect_left(self.articles, article)
+        return self._verdicts([row])[0] if self.articles[row : row + 1] == [article] else None
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self.articles, self.rows["weight"].tolist(), strict=True))
+
+    def heaviest(self, count: int) -> dict[str, float]:
+        """The weights of the liked articles that count most."""
+        rows = self._liked_by_weight[:count]
+        return dict(zip(map(self.articles.__getitem__, rows.tolist()), self.rows["weight"][rows].tolist(), strict=True))
+
+    def strongest(self, count: int) -> dict[str, float]:
+        """The weights of as many likes and dislikes."""
+        rows = self._latest_dislikes(count).tolist()
+        return self.heaviest(count) | {self.articles[row]: self.rows["weight"].item(row) for row in rows}
+
+    def most_telling(self, likes: int, dislikes: int) -> list[Verdict]:
+        """The heaviest likes and the latest dislikes, oldest first."""
+        rows = np.concatenate([self._liked_by_weight[:likes], self._latest_dislikes(dislikes)])
+        return self._verdicts(self._by_time(np.sort(rows)).tolist())
+
+    def latest(self, start: int = 0, end: int | None = None) -> list[Verdict]:
+        """Newest first."""
+        return self._verdicts(self._by_time(np.arange(len(self)))[::-1][start:end].tolist())
+
+    def heaviest_by_year(self, count: int) -> set[tuple[int, str]]:
+        """The same articles, each with the year of its latest event, or 0."""
+        rows = self._liked_by_weight[:count]
+        days = self.rows["day"][rows]
+        years = np.where(days, days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970, 0)
+        return set(zip(years.tolist(), map(self.articles.__getitem__, rows.tolist()), strict=True))
+
+    @property
+    def last_day(self) -> float:
+        return float(self.rows["day"].max(initial=0))
+
+    def __len__(self) -> int:
+        return len(self.articles)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History) and self.articles == other.articles and np.array_equal(self.rows, other.rows)
+
+    @cached_property
+    def _liked_by_weight(self) -> NDArray[np.intp]:
+        weights = self.rows["weight"]
+        by_weight_then_lot = self.rows["lot"] / 2**32 / 10**WEIGHT_DIGITS - weights
+        return np.argsort(by_weight_then_lot)[: np.count_nonzero(weights > 0)]
+
+    def _latest_dislikes(self, count: int) -> NDArray[np.intp]:
+        return self._by_time(np.flatnonzero(self.rows["weight"] < 0))[-count:]
+
+    def _by_time(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        return rows[np.argsort(self.rows["day"][rows], kind="stable")]
+
+    def _verdicts(self, rows: Sequence[int]) -> list[Verdict]:
+        return [
+            Verdict(self.articles[row], *cells[:-2]) for row, cells in zip(rows, self.rows[rows].tolist(), strict=True)
+        ]
+
+    def _with(self, newer: "History") -> "History":
+        if not self:
+            return newer
+        articles, rows = self.articles.copy(), self.rows.copy()
+        inserted: list[int] = []
+        places = [bisect_left(self.articles, article) for article in newer.articles]
+        for number, (article, place) in enumerate(zip(newer.articles, places, strict=True)):
+            if self.articles[place : place + 1] == [article]:
+                rows[place] = newer.rows[number]
+            else:
+                articles.insert(place + len(inserted), article)
+                inserted.append(number)
+        return History(articles, np.insert(rows, [places[number] for number in inserted], newer.rows[inserted]))
+
+
+def _aged(likings: NDArray[np.float64], days: NDArray[np.float64], half_life_days: float) -> NDArray[np.float64]:
+    """Age counts from the reader's latest event, so that a profile does not change while they are away."""
+    kept = np.where(days, 0.5 ** ((days.max(initial=0) - days) / half_life_days), 1)
+    return (likings * np.maximum(kept, LEAST_DECAY)).round(WEIGHT_DIGITS)

@@ -1,0 +1,120 @@
+"""Erasure and withdrawal hold, whatever else is under way and whatever fails."""
+
+import json
+from functools import partial
+
+import pytest
+
+from esrec import Event, Recommender
+from esrec.errors import EngineError
+from esrec.evaluation.splits import hold_out
+from esrec.evaluation.trial import open_trial
+from esrec.model.report import ignore_progress
+from tests import catalogue
+
+
+def everything_stored(recommender):
+    pattern = f"esrec-*-{recommender.settings.index}"
+    recommender.connection.refresh(pattern)
+    return json.dumps(recommender.connection.search(pattern, {"size": 5000}))
+
+
+def before_first(is_wanted, act):
+    """A fault that does something else just before one request goes through."""
+    done = []
+
+    def fault(call, forward):
+        if not done and is_wanted(call):
+            done.append(act())
+
+    return fault
+
+
+def writes(kind):
+    return lambda call: "_bulk" in call.path and f"esrec-{kind}" in call.path
+
+
+def failing(is_wanted):
+    refusal = json.dumps({"error": {"type": "broken", "reason": "injected"}}).encode()
+    return lambda call, forward: (500, refusal) if is_wanted(call) else None
+
+
+@pytest.fixture
+def faulty(fresh, forwarder):
+    return Recommender(forwarder.url, fresh.settings.index)
+
+
+@pytest.mark.parametrize("write", ["import_events", "record_all"])
+def test_a_first_write_does_not_bring_back_a_reader_erased_meanwhile(fresh, faulty, forwarder, write):
+    forwarder.fault = before_first(writes("profiles"), lambda: fresh.delete_profile("annabel"))
+    getattr(faulty, write)([Event("annabel", f"coral-{n}") for n in range(5)])
+    assert fresh.profile("annabel").articles == 0
+    assert "annabel" not in everything_stored(fresh) and "coral" not in everything_stored(fresh)
+
+
+@pytest.mark.parametrize("moment", ["before the trial", "as it is filled", "once it is filled"])
+def test_erasure_reaches_a_trial(fresh, faulty, forwarder, moment):
+    fresh.import_events(catalogue.events(30))
+    split = hold_out(list(fresh.stores.events.all()))
+    erase = partial(fresh.delete_profile, "reader-17")
+    if moment == "before the trial":
+        erase()
+    elif moment == "as it is filled":
+        forwarder.fault = before_first(writes("trial"), erase)
+    with open_trial(faulty.stores, split, 100, ignore_progress):
+        if moment == "once it is filled":
+            erase()
+        assert everything_stored(fresh).count('"user": "reader-18"') == 12  # events, profile and trial
+        assert "reader-17" not in everything_stored(fresh)
+
+
+@pytest.mark.parametrize(("broken", "left"), [("profiles", (1, 1)), ("events", (0, 1))])
+def test_a_failed_erasure_never_shows_a_library_without_its_events(fresh, faulty, forwarder, broken, left):
+    fresh.record("annabel", "coral-1")
+    forwarder.fault = failing(writes(broken))
+    with pytest.raises(EngineError):
+        faulty.delete_profile("annabel")
+    assert (fresh.profile("annabel").articles, len(fresh.export_profile("annabel")["events"])) == left
+    assert fresh.delete_profile("annabel") == 1 and "annabel" not in everything_stored(fresh)
+
+
+def test_an_event_whose_profile_write_failed_counts_after_the_next(fresh, faulty, forwarder):
+    fresh.record("ann", "coral-1")
+    forwarder.fault = failing(writes("profiles"))
+    with pytest.raises(EngineError):
+        faulty.record("ann", "coral-2")
+    fresh.record("ann", "coral-3")
+    assert fresh.profile("ann").articles == 3
+
+
+def test_a_lagging_replica_loses_and_restores_nothing_and_nothing_scrolls(fresh, faulty, forwarder):
+    fresh.record("ann", "coral-1")
+    old_replies = {}
+
+    def lag(call, forward):
+        if "esrec-events" in call.path and "_search" in call.path:
+            return old_replies.setdefault(call.body, forward())
+        return None
+
+    forwarder.fault = lag
+    faulty.set_profile("ann", interests=["opera"])
+    faulty.record("ann", "coral-2")
+    faulty.record("ann", "coral-3")
+    faulty.import_events([Event("ann", "coral-4")])
+    faulty.withdraw("ann", "coral-1")
+    assert {entry.id for entry in fresh.library("ann").entries} == {"coral-2", "coral-3", "coral-4"}
+    assert faulty.delete_profile("ann") == 3
+    assert not [call.path for call in forwarder.calls if "scroll" in call.path]
+
+
+def test_withdrawing_is_as_if_the_article_was_never_touched(fresh):
+    for user in ("ann", "bo"):
+        fresh.import_events([Event(user, "coral-1")])
+    fresh.record("ann", "10.5555/OPERA.3", rating=3)
+    fresh.record("ann", "opera-3", "view")
+    assert fresh.withdraw("ann", "https://doi.org/10.5555/opera.3") == 2
+    assert fresh.export_profile("ann")["learned"] == fresh.export_profile("bo")["learned"]
+    assert fresh.recommend(user="ann") == fresh.recommend(user="bo")
+    fresh.remove("coral-1")
+    assert [fresh.withdraw("ann", "coral-1") for _ in range(2)] == [1, 0]
+    assert fresh.profile("ann").articles == 0
