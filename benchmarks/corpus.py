@@ -67,7 +67,7 @@ def write_events(path: Path, papers: list[Article], readers: int, copies: int = 
 def drop(recommender: Recommender) -> None:
     """The catalogue, and what esrec keeps beside it."""
     name = recommender.settings.index
-    for alias in (name, alias_of("events", name), alias_of("profiles", name)):
+    for alias in (name, alias_of("events", name), alias_of("profiles", name), *recommender.stores.vectors.aliases()):
         for index in mappings_of(recommender.connection, f"{alias}-v*"):
             recommender.connection.request("DELETE", f"/{index}")
 

@@ -13,6 +13,7 @@ from esrec.errors import ConfigError
 from esrec.model.json import Json
 
 FORMAT = 2  # of indices, exported profiles and esrec.toml
+NO_MODEL = "none"
 DEFAULT_FILE = Path("esrec.toml")
 
 Learner: TypeAlias = Literal["fitted", "history", "rocchio", "widrow-hoff"]
@@ -77,6 +78,7 @@ class Settings(BaseSettings):
     criteria: dict[str, CriterionSettings] = {}
     similarity: Literal["bm25", "cosine"] = "bm25"
     scale: Literal["log", "linear"] = "log"
+    embedding_model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
 
     learner: Learner = "fitted"
     half_life_days: float = Field(1095, gt=0)
@@ -151,4 +153,6 @@ def _read(path: Path) -> Json:
     for name in ("ca_file", "home", "venues"):  # relative to the file, wherever the command runs
         if isinstance(stored.get(name), str):
             stored[name] = path.parent / Path(stored[name]).expanduser()
+    if isinstance(model := stored.get("embedding_model"), str) and (path.parent / model).is_dir():
+        stored["embedding_model"] = str(path.parent / model)
     return stored

@@ -1,7 +1,7 @@
 """All that is known of one request before its candidates are sought. Sources and criteria read it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from esrec.config import Settings
@@ -9,11 +9,14 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.scope import Scope
 from esrec.engine.stores.articles import Description
 from esrec.engine.stores.bundle import Stores
+from esrec.engine.stores.vectors import VectorSpace
 from esrec.model.profile import Profile, Tuned
 from esrec.model.request import Kind, Request
 from esrec.model.weights import Weights, WeightsSource
+from esrec.model.wording import counted
 from esrec.ranking.candidates import Statistics
 from esrec.ranking.reader_counts import ReaderCounts
+from esrec.ranking.vectors import Vector
 
 MOST_BANNED = 100  # leaving out more is far quicker after the search than in it
 
@@ -25,10 +28,37 @@ class Anchors:
     weights: Mapping[str, float]  # by id; below 0 is a dislike
     dois: Mapping[str, float]  # of those that are liked
     cited: Mapping[str, float]  # by those that are liked
+    citers: Mapping[str, int]  # how many of them cite each of those
+    is_library: bool
+
+    @cached_property
+    def liked(self) -> dict[str, float]:
+        """By id and by DOI."""
+        return {**{id: weight for id, weight in self.weights.items() if weight > 0}, **self.dois}
 
     @property
     def any_liked(self) -> bool:
-        return any(weight > 0 for weight in self.weights.values())
+        return bool(self.liked)
+
+    def in_words(self, count: int | None = None) -> str:
+        """What a reason calls them, or so many of them."""
+        if self.is_library:
+            return f"{counted(count, 'paper') if count else 'papers'} in your library"
+        if len(self.weights) == 1:
+            return "it"
+        return f"{count} of the liked papers" if count else "the liked papers"
+
+
+@dataclass(frozen=True)
+class RequestVectors:
+    request: Vector | None = None  # of the query, the text and the liked articles
+    library: Mapping[str, Vector] = field(default_factory=dict)  # of the articles that count most, by id
+    stated: Mapping[str, Vector] = field(default_factory=dict)  # by the interest's words
+    coverage: float = 0.0  # how much of what the reader likes has a vector
+
+    @property
+    def of_reader(self) -> bool:
+        return bool(self.coverage and (self.library or self.stated))
 
 
 @dataclass(frozen=True)
@@ -54,6 +84,8 @@ class Context:
     tuned: Tuned | None
     liked_texts: Mapping[str, str]  # by id
     anchors: Anchors
+    space: VectorSpace | None  # None where everything goes by words
+    vectors: RequestVectors
     weighting: Weighting = field(default_factory=Weighting)
     columns: Sequence[str] = ()  # what the weighted criteria need of each candidate
     is_portals: bool = False  # a portal's own search supplies the candidates, so sources only score them
@@ -70,6 +102,9 @@ class Context:
     @property
     def statistics(self) -> Statistics:
         return self.description.statistics
+
+    def weighed_as(self, weighting: Weighting) -> "Context":
+        return replace(self, weighting=weighting)
 
     def weighs(self, criterion: str) -> bool:
         return bool(self.weighting.weights.get(criterion))

@@ -27,7 +27,18 @@ SAMPLE_INTERESTS = (
     "network science",
 )
 READERS_PER_INTEREST, LIBRARY_SIZE = 3, 7
-CONNECTION_SETTINGS = ("url", "api_key", "username", "password", "ca_file", "verify_tls", "timeout", "home", "analyzer")
+CONNECTION_SETTINGS = (
+    "url",
+    "api_key",
+    "username",
+    "password",
+    "ca_file",
+    "verify_tls",
+    "timeout",
+    "home",
+    "analyzer",
+    "embedding_model",
+)
 
 
 def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tuple[Recommender, IndexReport]:

@@ -41,6 +41,10 @@ class RebuildRefused(EsrecError):
     """A reindex or rollback stopped, and the current index goes on serving."""
 
 
+class ModelUnavailable(EsrecError):
+    """The embedding model cannot be loaded. Everything but `embed` then goes on by words alone."""
+
+
 class LocalEngineError(EsrecError):
     """The local engine could not be installed or started."""
 

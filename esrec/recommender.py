@@ -1,12 +1,13 @@
 """The facade."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
 from esrec.catalog.changes import Cataloguer
+from esrec.catalog.embedding import Embedder
 from esrec.config import Settings, load_settings
 from esrec.engine.connect import connect
 from esrec.engine.stores.bundle import Stores
@@ -22,12 +23,13 @@ from esrec.formats.loading import (
 )
 from esrec.formats.options import ReadOptions
 from esrec.formats.writing import ArticleFormat
+from esrec.meaning.loading import load_model, model_if_any
 from esrec.model.article import Article
 from esrec.model.event import Action, Event
 from esrec.model.identity import check_id
 from esrec.model.json import Json
 from esrec.model.profile import Profile, Tuned
-from esrec.model.report import ImportReport, IndexReport, Progress, ignore_progress
+from esrec.model.report import EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
 from esrec.model.request import Options, Request, check_count, interests_in, names_in
 from esrec.model.result import LibraryPage, Overview, ReaderSummary, Result
 from esrec.model.weights import StatedWeights
@@ -216,21 +218,37 @@ class Recommender:
         self,
         sources: ArticleSources = (),
         *,
+        embed: bool = True,
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
         **ranks: Unpack[LevelFiles],
     ) -> IndexReport:
-        """Adds or updates articles from files or dicts. Bad records are in the report; the rest load."""
+        """Adds or updates articles from files or dicts. Bad records are in the report; the rest load.
+
+        They are searchable at once, and then embedded if there is a model.
+        """
         report = IndexReport()
         items = read_articles(sources, options or ReadOptions(), self.settings, report, progress)
         Cataloguer(self._catalog, progress).add(items, read_tables(ranks, report), report)
         self._follower(progress).arrivals()
+        if embed and self.has_model():
+            self.embed(report.ids, progress)
         return report
+
+    def embed(self, ids: Collection[str] | None = None, progress: Progress = ignore_progress) -> EmbedReport:
+        """Gives vectors to the articles that are new or changed: among `ids`, or among all."""
+        return Embedder(self.stores, load_model(self.settings.embedding_model), progress).embed(ids)
+
+    def has_model(self) -> bool:
+        """If one is wanted but cannot be had, the log says why, once."""
+        return model_if_any(self.settings.embedding_model) is not None
 
     def remove(self, articles: str | Sequence[str]) -> int:
         """If one of the ids or DOIs is unknown, nothing is removed."""
         ids = Cataloguer(self._catalog, ignore_progress).remove(names_in(articles, "articles"))
         self._follower().removal(ids)
+        if space := self.stores.vectors.space:
+            self.stores.vectors.delete(space.model, ids)
         return len(ids)
 
     def reindex(
@@ -238,6 +256,7 @@ class Recommender:
         sources: ArticleSources | None = None,
         *,
         force: bool = False,
+        embed: bool = True,
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
         **ranks: Unpack[LevelFiles],
@@ -251,12 +270,16 @@ class Recommender:
         )
         Cataloguer(self._catalog, progress).rebuild(items, read_tables(ranks, report), force, report)
         self._follower(progress).replacement()
+        if embed and self.has_model():
+            self.embed(progress=progress)
         return report
 
     def roll_back(self) -> None:
         """Serves the index from before the last `reindex`. Calling it again undoes that."""
         Cataloguer(self._catalog, ignore_progress).roll_back()
         self._follower().replacement()
+        if self.stores.vectors.space:
+            self.embed()
 
     def cancel_reindex(self) -> None:
         """Drops an unfinished rebuild, so that the catalogue takes writes again."""
@@ -278,8 +301,7 @@ class Recommender:
     def _run(self, **given: Any) -> Result:
         request, watch = self._request(**given), Stopwatch()
         self._catalog.require_visibility()
-        is_personal = request.user or request.kind == "reader"
-        profile, tuned = self._sync.current(request.user) if is_personal else (Profile(""), None)
+        profile, tuned = self._sync.current(request.user) if request.user else (Profile(""), self.stores.profiles.tuned)
         context = self._pipeline.context(request, profile, tuned)
         watch.lap("profile")
         return self._pipeline.result(context, watch)

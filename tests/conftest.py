@@ -23,6 +23,7 @@ settings.load_profile("seeded")
 
 for name in ("URL", "INDEX", "CONFIG", "SECRET"):  # the developer's own set-up must stay out of reach
     os.environ.pop(f"ESREC_{name}", None)
+os.environ["ESREC_EMBEDDING_MODEL"] = "none"  # tests of meaning ask for the model by name
 
 
 def pytest_runtest_setup(item):

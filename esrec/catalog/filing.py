@@ -68,6 +68,7 @@ class Filer:
             )
             return None
         self._filed.add(hash((file, article["id"])))
+        self._report.note_id(article["id"])
         self._report.unchanged += article is old
         return None if article is old else article
 

@@ -1,17 +1,18 @@
-"""esrec index, remove and reindex."""
+"""esrec index, embed, remove and reindex."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import click
 
-from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
+from esrec.cli.common import FILE, print_problems, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.formats.options import ReadOptions
 from esrec.model.report import IndexReport
+from esrec.model.wording import counted
 from esrec.recommender import Recommender
 
 RANK_OPTIONS = {
@@ -38,8 +39,15 @@ def index(settings: Settings, files: tuple[Path, ...], options: ReadOptions, **r
         raise click.UsageError("Name at least one file.")
     recommender = Recommender(config=settings)
     with progress_bar() as progress:
-        report = recommender.index(files, options=options, progress=progress, **ranks)
-    print_report(report, settings.index)
+        report = recommender.index(files, embed=False, options=options, progress=progress, **ranks)
+    _sum_up(recommender, report, report.ids)
+
+
+@click.command()
+@settings_options
+def embed(settings: Settings) -> None:
+    """Give vectors to the articles that are new or changed. It can be stopped, and goes on where it stopped."""
+    _embed(Recommender(config=settings), None)
 
 
 @click.command()
@@ -83,12 +91,36 @@ def reindex(
         )
     else:
         with progress_bar() as progress:
-            report = recommender.reindex(files or None, force=force, options=options, progress=progress, **ranks)
+            report = recommender.reindex(
+                files or None, force=force, embed=False, options=options, progress=progress, **ranks
+            )
         say("Swapped in the new index. The old one is kept for `esrec reindex --rollback`.")
-        print_report(report, settings.index)
+        _sum_up(recommender, report, None)
 
 
-def print_report(report: IndexReport, name: str) -> None:
+def _sum_up(recommender: Recommender, report: IndexReport, ids: Collection[str] | None) -> None:
+    """The summary comes before the embedding, which is slow and may be stopped."""
+    _print_report(report, recommender.settings.index)
+    print_problems(report)
+    if recommender.has_model():
+        _embed(recommender, ids)
+    if report.dropped:
+        raise SystemExit(1)
+
+
+def _embed(recommender: Recommender, ids: Collection[str] | None) -> None:
+    try:
+        with progress_bar() as progress:
+            report = recommender.embed(ids, progress)
+    except KeyboardInterrupt:
+        say("Stopped. All articles are searchable, and `esrec embed` goes on from here.", err=True)
+        raise
+    foreign = f"; {report.foreign:,} in other languages go by their words" if report.foreign else ""
+    waiting = f" Run `esrec embed` for {report.waiting:,} more." if report.waiting else ""
+    say(f"Embedded {counted(report.embedded, 'article')}{foreign}.{waiting}")
+
+
+def _print_report(report: IndexReport, name: str) -> None:
     for file in report.files:
         say(f"{file.path} ({file.format})")
         for field, columns in file.columns.items():
@@ -106,4 +138,3 @@ def print_report(report: IndexReport, name: str) -> None:
         f"Added {report.added:,}, updated {report.updated:,}, unchanged {report.unchanged:,}, "
         f"left out {report.dropped:,}. '{name}' holds {counted(report.total, 'article')}."
     )
-    finish(report)

@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -7,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import click
-from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
 from esrec.cli.terminal import console, say
 from esrec.config import load_settings
 from esrec.model.report import Progress, Report
+from esrec.model.wording import counted
 
 SHOWN_PROBLEMS = 20
+SECONDS_BEFORE_ESTIMATE = 10
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -35,22 +38,35 @@ def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal, and one line per stage in a log."""
+    """A bar on a terminal. In a log, a line for each stage, and an estimate for one that is slow."""
     screen = console(stderr=True)
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Bar(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
-        task = bar.add_task("", total=None, visible=False)
+        id = bar.add_task("", total=None, visible=False)
+        [task], estimated = bar.tasks, set[str]()
 
         def show(stage: str, done: int, total: int) -> None:
-            if stage != bar.tasks[0].description and not screen.is_terminal:
-                say(f"{stage}...", err=True)
-            bar.update(task, description=stage, completed=done, total=total, visible=True)
+            if stage != task.description:
+                bar.reset(id, description=stage, visible=True)
+                if not screen.is_terminal:
+                    say(f"{stage}...", err=True)
+            bar.update(id, completed=done, total=total)
+            is_slow = (task.elapsed or 0) > SECONDS_BEFORE_ESTIMATE and task.time_remaining
+            if is_slow and stage not in estimated and not screen.is_terminal:
+                estimated.add(stage)
+                say(f"  about {counted(math.ceil((task.time_remaining or 0) / 60), 'minute')} to go", err=True)
 
         yield show
 
 
 def finish(report: Report) -> None:
     """Prints what went wrong, and exits with 1 if anything was left out."""
+    print_problems(report)
+    if report.dropped:
+        raise SystemExit(1)
+
+
+def print_problems(report: Report) -> None:
     remarks = [problem for problem in report.problems if not problem.dropped][:SHOWN_PROBLEMS]
     dropped = [problem for problem in report.problems if problem.dropped]
     for label, shown, count in (("Note", remarks, report.remarks), ("Left out", dropped, report.dropped)):
@@ -58,9 +74,3 @@ def finish(report: Report) -> None:
             say(f"{label}: {problem}" if problem.source else f"Error: {problem}", err=True)
         if count > len(shown):
             say(f"{label}: {count - len(shown):,} more.", err=True)
-    if report.dropped:
-        raise SystemExit(1)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -7,12 +7,13 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Table
 from rich.text import Text
 
-from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
+from esrec.cli.common import FILE, finish, progress_bar, settings_options
 from esrec.cli.tables import weights_line
 from esrec.cli.terminal import console
 from esrec.config import Settings
 from esrec.demo import INDEX, READERS, TOPIC, build, topic_of
 from esrec.model.result import Hit
+from esrec.model.wording import counted
 from esrec.recommender import Recommender
 
 SHOWN, CANDIDATES = 5, 25

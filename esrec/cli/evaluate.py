@@ -1,25 +1,31 @@
 """esrec tune and evaluate."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
-from esrec.cli.common import FILE, counted, finish, json_option, progress_bar, settings_options
+from esrec.cli.common import FILE, finish, json_option, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.cli.terminal import console, print_json, say
 from esrec.config import Settings
 from esrec.evaluation import tuning
-from esrec.evaluation.comparison import Comparison, compare, over_time
+from esrec.evaluation.comparison import Comparison, UseRow, by_use, compare, over_time
 from esrec.evaluation.methods import DEFAULT
+from esrec.evaluation.metrics import Estimate
 from esrec.evaluation.simulation import simulated_events
 from esrec.evaluation.splits import Split, hold_out
+from esrec.evaluation.trial import NothingToPredict
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
 from esrec.model.event import Event
 from esrec.model.report import Report
+from esrec.model.request import USES, Use
 from esrec.model.weights import normalised
+from esrec.model.wording import counted
+from esrec.ranking.weights import DEFAULTS
 from esrec.recommender import Recommender
 
 
@@ -28,18 +34,24 @@ from esrec.recommender import Recommender
 @json_option
 @settings_options
 def tune(settings: Settings, readers: int, as_json: bool) -> None:
-    """Fit the catalogue's default weights and v to held-out events, and store them if they are better."""
+    """Fit the catalogue's default weights and v for each kind of request, and store them if they are better."""
     with progress_bar() as progress:
         outcome = tuning.tune(Recommender(config=settings), readers, progress)
     if as_json:
         print_json(outcome)
         return
-    weights = ", ".join(f"{name} {weight:.2f}" for name, weight in normalised(outcome.defaults.weights).items())
-    say(f"Held out {_held_out(outcome.by_time)}; scored {counted(outcome.readers, 'reader')}.")
-    say(f"Fitted: {weights}; v = {outcome.defaults.v:g}")
-    gain = f"{outcome.after / outcome.before - 1:+.1%}, " if outcome.before else ""
-    say(f"NDCG@{settings.k}: {outcome.before:.4f} in force, {outcome.after:.4f} fitted ({gain}p = {outcome.p:.3f})")
-    say("Stored as the defaults." if outcome.stored else "That is no better, so the defaults stay as they are.")
+    for use, trialled in outcome.uses.items():
+        held_out = _held_out(outcome.by_time) if use in ("reader", "personal") else "the latest fifth of the articles"
+        fit = outcome.defaults.fit_for(use) or DEFAULTS[use]
+        weights = ", ".join(f"{name} {weight:.2f}" for name, weight in normalised(fit.weights).items())
+        before, after = trialled.before, trialled.after
+        gain = f"{after / before - 1:+.1%}, " if before else ""
+        say(f"{USES[use].capitalize()}: held out {held_out}; scored {counted(trialled.requests, 'request')}.")
+        say(f"  Fitted: {weights}; v = {fit.v:g}")
+        say(f"  NDCG@{settings.k}: {before:.4f} in force, {after:.4f} fitted ({gain}p = {trialled.p:.3f})")
+        say(
+            "  Stored as the defaults." if trialled.stored else "  That is no better, so the defaults stay as they are."
+        )
     if settings.weights or settings.v is not None or settings.learner != "fitted":
         say("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
 
@@ -81,19 +93,29 @@ def evaluate(
         return [item for item in items if isinstance(item, Event)]
 
     events = simulated_events(recommender) if simulate else read(train or events_file)
+    split = Split(events, read(test), False) if test else hold_out(events)
+    comparison: Comparison | None = None
     with progress_bar() as progress:
-        comparison = compare(
-            recommender, Split(events, read(test), False) if test else hold_out(events), readers, progress
-        )
+        uses = {} if simulate else by_use(recommender, split, readers, progress)
+        try:
+            comparison = compare(recommender, split, readers, progress)
+        except NothingToPredict:
+            if events or not uses:
+                raise
         points = over_time(recommender, events, min(readers, 300), progress) if figures else {}
     who = "Simulated readers" if simulate else "Readers"
     if as_json:
-        print_json({"simulated": simulate, **vars(comparison), "over_time": {str(n): c for n, c in points.items()}})
-    else:
+        timeline = {str(point): compared for point, compared in points.items()}
+        print_json(
+            {"simulated": simulate, **(vars(comparison) if comparison else {}), "uses": uses, "over_time": timeline}
+        )
+    elif comparison:
         held_out = str(test) if test else _held_out(comparison.by_time)
         _print(comparison, f"{who} of '{settings.index}': {comparison.readers:,}, predicting {held_out}")
         if comparison.tuned and not (test or simulate):
             say("The tuned weights may have been fitted to these events: 'default, untuned' was not.")
+    if uses and not as_json:
+        _print_uses(uses)
     if figures and points:
         for path in draw(points, figures, image, f"{who} of '{settings.index}'"):
             say(f"Drew {path}", err=True)
@@ -109,7 +131,7 @@ def _print(comparison: Comparison, title: str) -> None:
     for heading in ("Precision", "Recall", "NDCG", "NDCG (paper)", "p", "Coverage", "Unread"):
         table.add_column(heading, justify="right")
     for name, row in comparison.methods.items():
-        cells = [f"{mean:.3f} ±{(high - low) / 2:.3f}" for mean, low, high in row.metrics.values()]
+        cells = list(map(_with_margin, row.metrics.values()))
         table.add_row(
             name, *cells, "" if name == DEFAULT else f"{row.p:.3f}", f"{row.coverage:.1%}", f"{row.unread:.0%}"
         )
@@ -121,3 +143,16 @@ def _print(comparison: Comparison, title: str) -> None:
         "Unread: lists with an article that nobody had read.",
         style="dim",
     )
+
+
+def _print_uses(uses: Mapping[Use, UseRow]) -> None:
+    table = Table("NDCG of", "Requests", "Content order", "Default", "p", box=SIMPLE_HEAD, show_edge=False)
+    for use, row in uses.items():
+        table.add_row(
+            USES[use], f"{row.requests:,}", _with_margin(row.content), _with_margin(row.default), f"{row.p:.3f}"
+        )
+    console().print("", table, sep="\n")
+
+
+def _with_margin(estimate: Estimate) -> str:
+    return f"{estimate.mean:.3f} ±{(estimate.high - estimate.low) / 2:.3f}"

@@ -6,13 +6,14 @@ from typing import Any
 
 import click
 
-from esrec.cli.common import FILE, counted, finish, progress_bar, settings_options
+from esrec.cli.common import FILE, finish, progress_bar, settings_options
 from esrec.cli.reading import read_options
 from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.errors import MissingIndex, UnknownArticle
 from esrec.model.event import ACTIONS, Action
 from esrec.model.report import MOST_LISTED
+from esrec.model.wording import counted
 from esrec.recommender import Recommender
 
 

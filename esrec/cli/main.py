@@ -10,6 +10,7 @@ from esrec.errors import EsrecError
 COMMANDS = {
     "demo": ("demo", "Rank a sample catalogue, or your files, for two contrasting readers."),
     "index": ("catalog", "Add or update articles from export files."),
+    "embed": ("catalog", "Give vectors to the articles that are new or changed."),
     "convert": ("convert", "Print a file's articles as JSON Lines."),
     "remove": ("catalog", "Remove articles from the catalogue."),
     "reindex": ("catalog", "Rebuild the catalogue behind its alias, or roll back."),

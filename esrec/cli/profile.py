@@ -5,12 +5,13 @@ from typing import get_args
 
 import click
 
-from esrec.cli.common import counted, json_option, progress_bar, settings_options
+from esrec.cli.common import json_option, progress_bar, settings_options
 from esrec.cli.tables import feedback_in_words, weights_line
 from esrec.cli.terminal import print_file, print_json, say
 from esrec.config import Settings
 from esrec.formats.writing import ArticleFormat
 from esrec.model.result import LibraryEntry
+from esrec.model.wording import counted
 from esrec.readers.summary import SHOWN_ARTICLES
 from esrec.recommender import Recommender
 

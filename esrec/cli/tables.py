@@ -8,6 +8,7 @@ from rich.text import Text
 from esrec.model.article import Article
 from esrec.model.result import Feedback, Hit, Result, Score
 
+ROOM_FOR_ARTICLE = 70  # with less, the criteria go below it
 SOURCES = {
     "request": "as asked",
     "stated": "set by the reader",
@@ -44,15 +45,21 @@ def feedback_in_words(feedback: Feedback) -> str:
 def print_result(screen: Console, result: Result, explain: bool) -> None:
     if result.hits:
         names = [name for name, weight in result.weights.items() if weight]
+        in_columns = screen.width >= ROOM_FOR_ARTICLE + sum(len(name) + 2 for name in names)
         table = Table(box=SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
         table.add_column("#", justify="right")
         table.add_column("Article", overflow="fold")
-        for heading in ("Q", "was", *(name if screen.width >= 130 else name[:4] for name in names)):
+        for heading in ("Q", "was", *(names if in_columns else ())):
             table.add_column(heading, justify="right", no_wrap=True)
         for hit in result.hits:
-            values = [_value(hit.criteria[name], hit.r) for name in names]
+            description, values = _description(hit, explain), [_value(hit.criteria[name], hit.r) for name in names]
+            if not in_columns:
+                labelled = (
+                    Text.assemble((f"{name} ", "dim"), value) for name, value in zip(names, values, strict=True)
+                )
+                description, values = Text.assemble(description, "\n", Text("  ").join(labelled)), []
             was = str(hit.content_rank) if "similarity" in result.weights else ""
-            table.add_row(str(hit.rank), _description(hit, explain), f"{hit.q:.2f}", was, *values)
+            table.add_row(str(hit.rank), description, f"{hit.q:.2f}", was, *values)
         screen.print(table)
         screen.print()
         screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")
@@ -75,6 +82,8 @@ def _description(hit: Hit, explain: bool) -> Text:
     text = Text.assemble((hit.title, "bold"), " (exact match)" * hit.exact_match)
     facts = [byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
     text.append(f"\n{' · '.join(filter(None, facts))}", style="dim")
+    for reason in hit.reasons:
+        text.append(f"\n{reason}", style="green")
     for name, score in hit.criteria.items() if explain else ():
         raw = ", ".join(f"{key} {_raw(value)}" for key, value in score.indicators.items())
         text.append(f"\n{name}: regret {score.regret:.3f} ({raw})", style="cyan")

@@ -6,11 +6,13 @@ import numpy as np
 
 from esrec.context import Context
 from esrec.criteria.criterion import NO_HISTORY, Measure
+from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.neighbours import Neighbours
 
+NOTABLE = 0.2  # of the best score
 NEWCOMER_PLACE = 5
 NEWCOMER_HALF_LIFE_MONTHS = 24
 
@@ -35,7 +37,12 @@ class Coread:
         unread = ~context.counts.suffice(candidates.ids, context.profile.library) & (scores == 0)
         ceiling = np.sort(scores[scores > 0])[-NEWCOMER_PLACE:][0]
         estimates = ceiling * _promise(earlier["similarity"].values, candidates.indicators.get("date"))
-        return Measure(relative(np.where(unread, estimates, scores)), {"overlap": np.where(unread, np.nan, scores)})
+
+        def reasons(row: int, articles: Mapping[str, Article]) -> list[str]:
+            return [f"Often read with {context.anchors.in_words()}"] if scores[row] >= NOTABLE * scores.max() else []
+
+        values = relative(np.where(unread, estimates, scores))
+        return Measure(values, {"overlap": np.where(unread, np.nan, scores)}, reasons, ties=scores > 0)
 
 
 def _promise(similarity: Floats, dates: Floats | None) -> Floats:

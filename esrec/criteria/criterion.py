@@ -1,14 +1,31 @@
 """What a criterion is."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from esrec.context import Context
+from esrec.engine.connection import Search
+from esrec.model.article import Article
+from esrec.model.json import Json
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.vikor import Floats
 
 NO_DATA = "the catalogue has no data for it"
 NO_HISTORY = "there is no reading history to measure it by"
+
+# From a candidate's row, and the articles of the page and of `Measure.mentions` by id, to sentences for a reader.
+Reasons: TypeAlias = Callable[[int, Mapping[str, Article]], Iterable[str]]
+
+
+class Lookup(NamedTuple):
+    """A further search about the candidates. All share one round trip, and the outcome is in `Candidates.fetched`."""
+
+    name: str
+    search: Callable[[Context, Sequence[str]], Search | None]  # None if this request does not need it
+    read: Callable[[Context, Json], Mapping[str, Any]]  # by id
 
 
 class Measure(NamedTuple):
@@ -16,6 +33,9 @@ class Measure(NamedTuple):
 
     values: Floats  # from 0 to 1
     indicators: Mapping[str, Floats | Sequence[Any]]  # the raw values that explain them; NaN or None where unknown
+    reasons: Reasons | None = None
+    mentions: Sequence[str | None] = ()  # the id of an article whose title the reasons need
+    ties: NDArray[np.bool_] | None = None  # it is related, whatever its words
 
 
 class Criterion(Protocol):
@@ -23,8 +43,8 @@ class Criterion(Protocol):
     shown_unweighted: bool  # it costs so little that it is measured and explained even at weight 0
 
     @property
-    def needs(self) -> Sequence[str]:
-        """The roles of the catalogue to fetch for each candidate."""
+    def needs(self) -> Sequence[str | Lookup]:
+        """What to fetch for each candidate: roles of the catalogue, and further searches."""
 
     def unavailable(self, context: Context) -> str | None:
         """Why it cannot be measured for this request."""

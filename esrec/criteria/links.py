@@ -1,12 +1,13 @@
 """How closely citations, in either direction, tie an article to the liked ones or to the library."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import repeat
 
 import numpy as np
 
 from esrec.context import Context
 from esrec.criteria.criterion import NO_DATA, NO_HISTORY, Measure
+from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
 
@@ -17,13 +18,21 @@ class Links:
     needs = ("references", "doi")
 
     def unavailable(self, context: Context) -> str | None:
-        if not context.anchors.any_liked:
-            return NO_HISTORY
-        return None if context.statistics.coverage.get("references") else NO_DATA
+        return without_references(context) or (None if context.anchors.any_liked else NO_HISTORY)
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
-        anchors = context.anchors
-        liked = {name: weight for name, weight in anchors.weights.items() if weight > 0} | dict(anchors.dois)
-        citing = [sum(map(liked.get, references, repeat(0.0))) for references in candidates.lists["references"]]
+        anchors, references = context.anchors, candidates.lists["references"]
+        citing = [sum(map(anchors.liked.get, names, repeat(0.0))) for names in references]
         links = np.array(citing) + candidates.by_id_or_doi(anchors.cited)
-        return Measure(relative(np.log1p(links)), {"weighted_links": links})
+
+        def reasons(row: int, articles: Mapping[str, Article]) -> Iterator[str]:
+            if count := sum(anchors.citers.get(name, 0) for name in candidates.names_of(row)):
+                yield f"Cited by {anchors.in_words(count)}"
+            if count := sum(name in anchors.liked for name in references[row]):
+                yield f"Cites {anchors.in_words(count)}"
+
+        return Measure(relative(np.log1p(links)), {"weighted_links": links}, reasons, ties=links > 0)
+
+
+def without_references(context: Context) -> str | None:
+    return None if context.statistics.coverage.get("references") else NO_DATA

@@ -1,33 +1,68 @@
-"""How closely an article's content matches what was asked for."""
+"""How closely an article's content matches what was asked for: by its words, and by their meaning."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from esrec.context import Context
+from esrec.criteria.closeness import VECTORS, to_reader, to_request
 from esrec.criteria.criterion import NO_HISTORY, Measure
+from esrec.criteria.topic_reasons import topic_reasons
 from esrec.engine.terms import Vectoriser
+from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
-from esrec.ranking.scaling import relative
+from esrec.ranking.scaling import blended, relative
 from esrec.ranking.terms import dot, unit, weighted_mean
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.known_item import KnownItem
+from esrec.retrieval.meaning import LEAST_COSINE
+
+WORDS_SHARE = 0.4
+CLOSE_SHARE = 0.6  # of the best cosine
+NOISE_COSINE, SURE_COSINE = 0.3, 0.55
 
 
 class Similarity:
     name = "similarity"
     shown_unweighted = True
-    needs = ()
+    needs = (VECTORS,)
 
     def unavailable(self, context: Context) -> str | None:
-        return NO_HISTORY if context.kind == "reader" and not context.profile.learned.interests else None
+        has_topics = context.profile.learned.interests or context.vectors.of_reader
+        return NO_HISTORY if context.kind == "reader" and not has_topics else None
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
         by_cosine = context.settings.similarity == "cosine" and not context.is_portals
-        scores = _cosines(context, candidates.ids) if by_cosine else candidates.words.copy()
+        words = _cosines(context, candidates.ids) if by_cosine else candidates.words.copy()
         if exact := candidates.rows_from(KnownItem.name):
-            scores[exact] = scores.max() or 1.0
-        return Measure(relative(scores), {"score": scores})
+            words[exact] = words.max() or 1.0
+        if context.kind == "reader":
+            return _for_a_reader(context, candidates, words, by_cosine)
+        meaning = None if by_cosine else to_request(context, candidates, words, WORDS_SHARE)
+        if meaning is None:
+            return Measure(relative(words), {"score": words})
+        # Where nothing is close in meaning, as to a person's name, the differences in meaning are noise.
+        trust = float(np.interp(np.nanmax(meaning), [NOISE_COSINE, SURE_COSINE], [0.1, 1]))
+        values = blended(words, meaning, 1 - (1 - WORDS_SHARE) * trust)
+        values[exact] = 1.0
+
+        def reasons(row: int, articles: Mapping[str, Article]) -> list[str]:
+            return (
+                ["Close in meaning, though in other words"] if not words[row] and meaning[row] >= LEAST_COSINE else []
+            )
+
+        is_close = meaning >= max(LEAST_COSINE, CLOSE_SHARE * np.nanmax(meaning))
+        return Measure(values, {"score": words, "meaning": meaning}, reasons, ties=is_close)
+
+
+def _for_a_reader(context: Context, candidates: Candidates, words: Floats, by_cosine: bool) -> Measure:
+    near = None if by_cosine else to_reader(context, candidates)
+    if near is None:
+        return Measure(relative(words), {"score": words}, topic_reasons(context, candidates, None))
+    values = blended(words, near.closeness, 1 - (1 - WORDS_SHARE) * context.vectors.coverage)
+    indicators = {"score": words, "meaning": near.closeness}
+    ties = np.array([name is not None for name in near.nearest], bool)
+    return Measure(values, indicators, topic_reasons(context, candidates, near), near.nearest, ties)
 
 
 def _cosines(context: Context, ids: Sequence[str]) -> Floats:

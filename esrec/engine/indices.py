@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.resources import files
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import orjson
 
@@ -12,7 +12,14 @@ from esrec.engine.migrations import mapping_upgrade
 from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
 from esrec.model.json import Json
 
-IndexKind: TypeAlias = Literal["articles", "events", "profiles", "ranks"]
+IndexKind: TypeAlias = Literal["articles", "events", "profiles", "ranks", "vectors"]
+
+
+class Additions(NamedTuple):
+    """To a template."""
+
+    settings: Json
+    fields: Json
 
 
 def alias_of(kind: IndexKind, index: str) -> str:
@@ -52,22 +59,30 @@ def _own_mapping(connection: Connection, alias: str, kind: IndexKind) -> tuple[s
     return next(iter(mappings.items()))
 
 
-def ensure_index(connection: Connection, settings: Settings, kind: IndexKind, alias: str | None = None) -> None:
+def ensure_index(
+    connection: Connection,
+    settings: Settings,
+    kind: IndexKind,
+    alias: str | None = None,
+    extra: Additions | None = None,
+) -> None:
     """Makes it ready for writing: creates it, or brings it up to the present format."""
     alias = alias or alias_of(kind, settings.index)
     try:
         name, mapping = _own_mapping(connection, alias, kind)
     except MissingIndex:
-        _create_first(connection, settings, kind, alias)
+        _create_first(connection, settings, kind, alias, extra)
         return
     if upgrade := mapping_upgrade(mapping, _template(kind)["mappings"]):
         connection.request("PUT", f"/{name}/_mapping", upgrade)
 
 
-def _create_first(connection: Connection, settings: Settings, kind: IndexKind, alias: str) -> None:
+def _create_first(
+    connection: Connection, settings: Settings, kind: IndexKind, alias: str, extra: Additions | None
+) -> None:
     first = f"{alias}-v1"
     try:
-        create_index(connection, settings, kind, first, alias)
+        create_index(connection, settings, kind, first, alias, extra)
     except EngineError as error:
         if error.kind != "resource_already_exists_exception":
             raise
@@ -83,9 +98,18 @@ def _template(kind: IndexKind) -> Json:
 
 
 def create_index(
-    connection: Connection, settings: Settings, kind: IndexKind, name: str, alias: str, **marks: Json
+    connection: Connection,
+    settings: Settings,
+    kind: IndexKind,
+    name: str,
+    alias: str,
+    extra: Additions | None = None,
+    **marks: Json,
 ) -> None:
     body = _template(kind)
+    if extra:
+        body["settings"] |= extra.settings
+        body["mappings"]["properties"] |= extra.fields
     body["mappings"]["_meta"] = {"esrec": {"format": FORMAT, "kind": kind, **marks}}
     body["settings"]["number_of_shards"] = 1 if kind == "ranks" else settings.shards
     body["aliases"] = {alias: {"is_write_index": True}}  # the engine allows one such index, which settles races
@@ -97,7 +121,11 @@ def create_index(
     try:
         connection.request("PUT", f"/{name}", body)
     except EngineError as error:
-        if error.status == 400 and any(word in str(error).lower() for word in ("analyzer", "filter")):
+        if (
+            kind == "articles"
+            and error.status == 400
+            and any(word in str(error).lower() for word in ("analyzer", "filter"))
+        ):
             raise ConfigError(
                 f"The engine lacks what the '{settings.analyzer}' analyser needs. "
                 "Set ESREC_ANALYZER to one that it has, such as `stop` or `standard`."

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from esrec.engine.stores.bundle import Stores
+from esrec.evaluation.exams import Exam, exams_from_citations, exams_from_events
 from esrec.evaluation.methods import CONTENT, DEFAULT, Method, all_methods
 from esrec.evaluation.metrics import Estimate, Metrics, estimate, paired_p, score
 from esrec.evaluation.splits import Split, points_in_time
 from esrec.evaluation.trial import NothingToPredict, Trial, open_trial
 from esrec.model.event import Event
 from esrec.model.report import Progress, ignore_progress
+from esrec.model.request import USES, Use
 from esrec.recommender import Recommender
 
 PLOTTED = (CONTENT, "paper (PO), widrow-hoff", "paper (PO), history", DEFAULT)
@@ -62,6 +65,39 @@ def compare(
         for name, tops in lists.items()
     }
     return Comparison(len(trial.gains), k, split.by_time, tuned is not None, rows)
+
+
+@dataclass(frozen=True)
+class UseRow:
+    requests: int
+    content: Estimate  # NDCG in content order
+    default: Estimate
+    p: float
+
+
+def by_use(
+    recommender: Recommender, split: Split, readers: int, progress: Progress = ignore_progress
+) -> dict[Use, UseRow]:
+    """The default beside content order, for the uses other than a reader's list."""
+    stores = recommender.stores
+    rows: dict[Use, UseRow] = {}
+    with suppress(NothingToPredict), open_trial(stores, split, readers, progress) as trial:
+        rows |= _use_rows({"personal": exams_from_events(trial)["personal"]}, stores, progress)
+    return rows | _use_rows(exams_from_citations(stores, progress), stores, progress)
+
+
+def _use_rows(exams: Mapping[Use, Exam], live: Stores, progress: Progress) -> dict[Use, UseRow]:
+    rows, k, (_, tuned) = {}, live.settings.k, live.profiles.load([])
+    for use, exam in exams.items():
+        scores: list[list[float]] = []
+        for question in exam.questions:
+            progress(f"Ranking {USES[use]}", len(scores), len(exam.questions))
+            lists = exam.rank(question, weights="content"), exam.rank(question, tuned)
+            scores.append([score(ranked.top(k), question.gains, k).ndcg for ranked in lists])
+        if scores:
+            content, default = np.array(scores).T
+            rows[use] = UseRow(len(scores), estimate(content), estimate(default), paired_p(content, default))
+    return rows
 
 
 def over_time(

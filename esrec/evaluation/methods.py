@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esrec.config import Learner
+from esrec.config import STANDARD_CRITERIA, Learner
 from esrec.engine.connection import hits_of
 from esrec.engine.queries.clauses import any_of
 from esrec.engine.queries.content import boosted_natively, weighted_terms
@@ -15,9 +15,9 @@ from esrec.evaluation.trial import Trial
 from esrec.model.identity import digest
 from esrec.model.profile import Profile, Tuned
 from esrec.model.request import Request
-from esrec.ranking.weights import FOR_QUERY
 
 CONTENT, DEFAULT = "content order (CB)", "default"
+PAPERS_CRITERIA = ("similarity", *STANDARD_CRITERIA)
 
 
 class Method(NamedTuple):
@@ -47,8 +47,8 @@ def _served(learner: Learner, tuned: Tuned | None = None, **options: object) -> 
 
 
 def _random_weights(trial: Trial, profile: Profile) -> list[str]:
-    draws = np.random.default_rng(int(digest(profile.user), 16)).random(len(FOR_QUERY))
-    return _served("history", weights=dict(zip(FOR_QUERY, draws, strict=True))).top(trial, profile)
+    draws = np.random.default_rng(int(digest(profile.user), 16)).random(len(PAPERS_CRITERIA))
+    return _served("history", weights=dict(zip(PAPERS_CRITERIA, draws, strict=True))).top(trial, profile)
 
 
 def _weighted_sum(trial: Trial, profile: Profile, tuned: Tuned | None) -> list[str]:

@@ -55,11 +55,7 @@ class Trial:
             yield from self._builder.with_learning([self._histories[user] for user in users], self._events, learner)
 
     def rank(self, profile: Profile, learner: Learner = "fitted", tuned: Tuned | None = None, **options: Any) -> Ranked:
-        stores = self.stores.with_settings(learner=learner)
-        pipeline = Pipeline(stores)
-        request = Request(stores.settings.k, stores.settings.t, user=profile.user, **options)
-        context = pipeline.context(request, profile, tuned)
-        return pipeline.rank(context, retrieve(context))
+        return rank_for(self.stores.with_settings(learner=learner), profile, tuned, **options)
 
     def _store_histories(self, tested: set[str]) -> dict[str, Profile]:
         histories: dict[str, Profile] = {}
@@ -94,6 +90,13 @@ class Trial:
             if liked and len(gains) < most_readers:
                 gains[user] = {verdict.article: 0.5 if verdict.rating == 2 else 1.0 for verdict in liked}
         return gains
+
+
+def rank_for(stores: Stores, profile: Profile, tuned: Tuned | None, **options: Any) -> Ranked:
+    pipeline = Pipeline(stores)
+    request = Request(stores.settings.k, stores.settings.t, user=profile.user or None, **options)
+    context = pipeline.context(request, profile, tuned)
+    return pipeline.rank(context, retrieve(context))
 
 
 @contextmanager

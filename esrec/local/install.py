@@ -1,7 +1,9 @@
 """Fetches OpenSearch and its Java runtime from conda-forge."""
 
 import asyncio
+import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +11,8 @@ from pathlib import Path
 from esrec.errors import LocalEngineError
 
 OPENSEARCH_VERSION = "3.5.0"
+PLUGIN_SECONDS = 90
+SYSTEM_TRUST = Path("/etc/ssl/certs/java/cacerts")
 
 
 def ensure_installed(home: Path, version: str, say: Callable[[str], None]) -> Path:
@@ -36,6 +40,22 @@ def ensure_installed(home: Path, version: str, say: Callable[[str], None]) -> Pa
     complete.touch()
     shutil.rmtree(downloads, ignore_errors=True)
     return prefix
+
+
+def ensure_knn(prefix: Path, version: str, say: Callable[[str], None]) -> None:
+    """The plug-in for vector search. The engine serves without it, so a failure is only told."""
+    server = prefix / "libexec/opensearch"
+    if (server / "plugins/opensearch-knn").exists():
+        return
+    # This Java has a list of authorities of its own, which lacks any that the machine's owner has added.
+    trust = f"-Djavax.net.ssl.trustStore={SYSTEM_TRUST}" if SYSTEM_TRUST.exists() else ""
+    environment = {"PATH": os.defpath, "OPENSEARCH_JAVA_HOME": str(prefix / "lib/jvm"), "OPENSEARCH_JAVA_OPTS": trust}
+    plugin = f"org.opensearch.plugin:opensearch-knn:{version}.0"
+    command = [str(server / "bin/opensearch-plugin"), "install", "--batch", plugin]
+    try:
+        subprocess.run(command, env=environment, capture_output=True, check=True, timeout=PLUGIN_SECONDS)
+    except subprocess.SubprocessError:
+        say("Could not fetch OpenSearch's k-NN plug-in. Meaning will score candidates, but not find further ones.")
 
 
 async def _install(prefix: Path, downloads: Path, version: str) -> None:

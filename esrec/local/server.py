@@ -18,7 +18,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from esrec.errors import LocalEngineError
-from esrec.local.install import OPENSEARCH_VERSION, ensure_installed
+from esrec.local.install import OPENSEARCH_VERSION, ensure_installed, ensure_knn
 
 START_SECONDS = 240
 STOP_SECONDS = 60
@@ -94,6 +94,7 @@ class LocalEngine:
             self._check_reachable()
             with ThreadPoolExecutor(1) as pool:  # the installer needs its own event loop, and a notebook has one
                 prefix = pool.submit(ensure_installed, self.home, self._version, self._say).result()
+            ensure_knn(prefix, self._version, self._say)
             self._say("Starting the local engine, which takes about half a minute...")
             return self._wait(self._launch(prefix))
 

@@ -66,10 +66,10 @@ class History:
         rows = self._liked_by_weight[:count]
         return dict(zip(map(self.articles.__getitem__, rows.tolist()), self.rows["weight"][rows].tolist(), strict=True))
 
-    def strongest(self, count: int) -> dict[str, float]:
-        """The weights of as many likes and dislikes."""
-        rows = self._latest_dislikes(count).tolist()
-        return self.heaviest(count) | {self.articles[row]: self.rows["weight"].item(row) for row in rows}
+    def strongest(self, likes: int, dislikes: int) -> dict[str, float]:
+        """The weights of the heaviest likes and the latest dislikes."""
+        rows = self._latest_dislikes(dislikes).tolist()
+        return self.heaviest(likes) | {self.articles[row]: self.rows["weight"].item(row) for row in rows}
 
     def most_telling(self, likes: int, dislikes: int) -> list[Verdict]:
         """The heaviest likes and the latest dislikes, oldest first."""

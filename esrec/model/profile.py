@@ -1,9 +1,10 @@
 """All that is held on one reader beside their events, and the defaults that are fitted to all readers."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from esrec.model.history import History
+from esrec.model.request import Use
 from esrec.model.weights import Weights
 
 Terms: TypeAlias = dict[str, float]  # a weight for each
@@ -12,6 +13,7 @@ Terms: TypeAlias = dict[str, float]  # a weight for each
 class Interest(NamedTuple):
     share: float
     terms: Terms
+    stated: str = ""  # the reader's own words, if they stated it
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,10 @@ class Learned:
     weights: Weights = field(default_factory=dict)  # for the `fitted` learner, a leaning from the defaults
     preferences: dict[str, Terms] = field(default_factory=dict)
     cited: Terms = field(default_factory=dict)  # by the library
+    citers: dict[str, int] = field(default_factory=dict)  # how many of its articles cite each of those
     dois: Terms = field(default_factory=dict)  # of library articles whose id is not their DOI
+    authors: Terms = field(default_factory=dict)  # the commonest in the library
+    words: dict[str, str] = field(default_factory=dict)  # for the stems of the main terms
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,26 @@ class Profile:
         return not (self.history or self.stated_interests or self.stated_weights)
 
 
+class Fit(NamedTuple):
+    weights: Weights
+    v: float
+
+
 @dataclass(frozen=True)
 class Tuned:
     """What `esrec tune` stores for the catalogue."""
 
-    weights: Weights = field(default_factory=dict)
+    weights: Weights = field(default_factory=dict)  # for a reader's own list
     v: float = 0.5
     gain: float = 0.3  # how far a reader's leaning moves the weights
+    others: dict[str, Fit] = field(default_factory=dict)  # by use
+
+    def fit_for(self, use: Use) -> Fit | None:
+        if use == "reader":
+            return Fit(self.weights, self.v) if self.weights else None
+        return self.others.get(use)
+
+    def with_fit(self, use: Use, fit: Fit) -> "Tuned":
+        if use == "reader":
+            return replace(self, weights=fit.weights, v=fit.v)
+        return replace(self, others={**self.others, use: fit})

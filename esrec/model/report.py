@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 T = TypeVar("T")
 
 MOST_LISTED = 1000
+MOST_IDS = 50_000
 
 
 class Problem(NamedTuple):
@@ -51,6 +52,13 @@ class Report:
 
 
 @dataclass
+class EmbedReport:
+    embedded: int = 0
+    foreign: int = 0  # in a language that the model does not know
+    waiting: int = 0  # others that `esrec embed` has yet to see
+
+
+@dataclass
 class IndexReport(Report):
     added: int = 0
     updated: int = 0
@@ -59,6 +67,13 @@ class IndexReport(Report):
     files: list[FileSummary] = field(default_factory=list)
     matched: dict[str, float] = field(default_factory=dict)  # share of articles that each new table of ranks matched
     unmatched_venues: list[tuple[str, int]] = field(default_factory=list)
+    ids: set[str] | None = field(default_factory=set, repr=False)  # of the records' articles; None if they are many
+
+    def note_id(self, id: str) -> None:
+        if self.ids is not None and len(self.ids) < MOST_IDS:
+            self.ids.add(id)
+        else:
+            self.ids = None
 
 
 @dataclass

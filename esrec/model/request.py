@@ -17,6 +17,15 @@ MAX_INTERESTS = 10
 
 # A query, liked articles, a text, or nothing but what is known of the reader.
 Kind: TypeAlias = Literal["search", "related", "text", "reader"]
+# Each has default weights of its own. A search is `personal` if something is known of its reader.
+Use: TypeAlias = Kind | Literal["personal"]
+USES: dict[Use, str] = {
+    "search": "searches",
+    "personal": "readers' searches",
+    "text": "texts",
+    "related": "related articles",
+    "reader": "readers' lists",
+}
 
 
 class Options(TypedDict, total=False):

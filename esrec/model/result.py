@@ -40,6 +40,7 @@ class Hit:
     criteria: dict[str, Score]
     exact_match: bool  # it has the title or DOI that was searched for
     article: Article
+    reasons: list[str] = field(default_factory=list)  # in a reader's words, the weightiest first
     feedback: Feedback | None = None  # from the reader of the request
 
 
@@ -85,7 +86,7 @@ class ReaderSummary:
     weights_source: str
     stated_weights: dict[str, float]
     stated_interests: list[str]
-    terms: list[list[str]]  # the main ones of each interest, as the analyser stems them
+    terms: list[list[str]]  # the main words of each interest
     events: int
     articles: int
     library: list[LibraryEntry]  # the latest, newest first

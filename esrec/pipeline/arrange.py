@@ -1,21 +1,25 @@
-"""Stage 4: the order. It is VIKOR's, but for the places that interests and known items keep."""
+"""Stage 4: the order. It is VIKOR's, but for the floor, and the places that interests and known items keep."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esrec.context import Context
 from esrec.criteria.criterion import Measure
+from esrec.pipeline.settle import settled
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.diversity import with_every_interest
 from esrec.ranking.vikor import Ranking, vikor
 from esrec.retrieval.known_item import KnownItem
 
+FLOOR = 0.25  # of the second best score for words; the best may be a copy of what was asked for
+
 
 @dataclass(frozen=True)
 class Ranked:
-    context: Context
+    context: Context  # with the weights as they were used
     candidates: Candidates
     measures: Mapping[str, Measure]
     ranking: Ranking  # with a column for each of the context's weights
@@ -26,14 +30,28 @@ class Ranked:
 
 
 def arrange(context: Context, candidates: Candidates, measures: Mapping[str, Measure]) -> Ranked:
-    weighting = context.weighting
+    weighting = settled(context, candidates, measures)
     values = np.array([measures[name].values for name in weighting.weights])
     ranking = vikor(values.T, list(weighting.weights.values()), weighting.v)
-    order: list[int] = ranking.order.tolist()
+    below_floor = _barely_matching(
+        context,
+        candidates,
+        [measures[name] for name in measures if name == "similarity" or weighting.weights.get(name)],
+    )
+    order: list[int] = ranking.order[np.argsort(below_floor[ranking.order], kind="stable")].tolist()
 
     shares = [interest.share for interest in context.profile.learned.interests]
     if candidates.interest_of and len(shares) > 1 and weighting.weights["similarity"] > 0:
         order = with_every_interest(order, list(map(candidates.interest_of.get, candidates.ids)), shares)
     if (exact := candidates.rows_from(KnownItem.name)) and not weighting.is_stated:
         order = sorted(order, key=lambda row: row not in exact)
-    return Ranked(context, candidates, measures, ranking, order)
+    return Ranked(context.weighed_as(weighting), candidates, measures, ranking, order)
+
+
+def _barely_matching(context: Context, candidates: Candidates, measures: Sequence[Measure]) -> NDArray[np.bool_]:
+    """Citations and readers can show that an article is related to others, but not that it answers a query."""
+    weak: NDArray[np.bool_] = candidates.words < FLOOR * np.sort(candidates.words)[-2:][:1].sum()
+    for measure in measures[:1] if context.kind == "search" else measures:
+        if measure.ties is not None:
+            weak &= ~measure.ties
+    return weak

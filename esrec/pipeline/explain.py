@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,15 @@ from esrec.pipeline.arrange import Ranked
 from esrec.ranking.candidates import date_text
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.known_item import KnownItem
+
+MOST_REASONS = 3
+
+
+def articles_needed(ranked: Ranked, rows: Sequence[int]) -> list[str]:
+    """The page's, and those of the reader's library that its reasons mention."""
+    mentioned = (measure.mentions[row] for measure in ranked.measures.values() if measure.mentions for row in rows)
+    of_library = [id for id in mentioned if id and id in ranked.context.profile.library]
+    return list(dict.fromkeys([*(ranked.candidates.ids[row] for row in rows), *of_library]))
 
 
 def explain(ranked: Ranked, rows: Sequence[int], first_rank: int, articles: Mapping[str, Article]) -> list[Hit]:
@@ -35,10 +45,23 @@ def explain(ranked: Ranked, rows: Sequence[int], first_rank: int, articles: Mapp
             criteria={name: column[place] for name, column in scores.items()},
             exact_match=row in exact,
             article=articles[id],
+            reasons=_reasons(ranked, row, articles),
             feedback=verdict.feedback if (verdict := history.get(id)) else None,
         )
         hits.append(hit)
     return hits
+
+
+def _reasons(ranked: Ranked, row: int, articles: Mapping[str, Article]) -> list[str]:
+    """From the criteria that did most for the article."""
+    weighted = [(weight, ranked.measures[name]) for name, weight in ranked.context.weighting.weights.items()]
+    helping = [
+        (weight * measure.values[row], measure.reasons)
+        for weight, measure in weighted
+        if weight > 0 and measure.reasons
+    ]
+    reasons = (reason for _, said in sorted(helping, key=itemgetter(0), reverse=True) for reason in said(row, articles))
+    return list(dict.fromkeys(reasons))[:MOST_REASONS]
 
 
 def _scores(ranked: Ranked, name: str, column: int, rows: Sequence[int]) -> list[Score]:

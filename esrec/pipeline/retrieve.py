@@ -1,9 +1,8 @@
 """Stage 2: the candidates. One round trip serves all sources, and a second fetches what they proposed by id."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TypeAlias
 
 from esrec.context import Context
 from esrec.engine.connection import Search, batched, hits_of, is_partial
@@ -13,19 +12,17 @@ from esrec.errors import EngineError, MissingIndex
 from esrec.model.json import Json
 from esrec.ranking.candidates import Candidates
 from esrec.retrieval.lineup import FALLBACKS, SOURCES
-from esrec.retrieval.source import Finding, Source
+from esrec.retrieval.source import Finding, Findings, Source
 
 FILTERED_REACH = 20  # with a filter, look this many times further down a list of ids for ones that pass
-
-Findings: TypeAlias = Mapping[str, Finding]  # by source
 
 
 def consult(context: Context, sources: Sequence[Source]) -> Findings:
     sources = [source for source in sources if source.applies(context)]
     replies = _send(context, [source.searches(context) for source in sources])
-    findings = {}
+    findings: dict[str, Finding] = {}
     for source, own in zip(sources, replies, strict=True):
-        finding = source.read(context, own)
+        finding = source.read(context, own, findings)
         findings[source.name] = replace(finding, partial=True) if any(map(is_partial, own)) else finding
     return findings
 
@@ -47,6 +44,7 @@ def candidates_of(context: Context, hits: Sequence[Json], findings: Findings, pa
         context.stores.catalog.candidates(hits, context.columns),
         sources={name: finding.scores for name, finding in findings.items()},
         interest_of={id: interest for finding in findings.values() for id, interest in finding.interest_of.items()},
+        matched_interests={text for finding in findings.values() for text in finding.matched_interests},
         partial=partial or any(finding.partial for finding in findings.values()),
     )
 
@@ -58,10 +56,12 @@ def _gather(context: Context, findings: Findings, earlier: Mapping[str, Json]) -
         for id, hit in zip(context.schema.ids(finding.hits), finding.hits, strict=True):
             if id and not context.excludes(id):
                 hits.setdefault(id, hit)
-    proposals = [[id for id in _within_reach(context, finding) if id not in hits] for finding in findings.values()]
-    passed, partial = _fetch(context, findings, dict.fromkeys(chain.from_iterable(proposals)))
-    for ids in proposals:
-        hits |= {id: passed[id] for id in islice(filter(passed.__contains__, ids), context.request.t)}
+    proposals = [(finding, _wanted_of(context, finding, hits)) for finding in findings.values() if finding.proposed]
+    passed, partial = _fetch(context, findings, proposals)
+    for finding, names in proposals:
+        found = (passed[name] for name in names if name in passed)
+        for id, hit in islice(found, finding.quota or context.request.t):
+            hits.setdefault(id, hit)
     return hits, partial
 
 
@@ -69,18 +69,36 @@ def _mostly_seen(context: Context, finding: Finding) -> bool:
     return sum(id in context.seen for id in context.schema.ids(finding.hits)) > len(finding.hits) / 2
 
 
-def _within_reach(context: Context, finding: Finding) -> Iterator[str]:
-    t = context.request.t
-    reach = min(t * FILTERED_REACH, max(t, MOST_TERMS)) if context.request.is_filtered else t
-    return islice((id for id in finding.proposed if not context.excludes(id)), reach)
+def _wanted_of(context: Context, finding: Finding, known: Collection[str]) -> list[str]:
+    reach = finding.quota or context.request.t
+    if context.request.is_filtered or finding.must_match:
+        reach = min(reach * FILTERED_REACH, max(reach, MOST_TERMS))
+    within_reach = islice((name for name in finding.proposed if not context.excludes(name)), reach)
+    return [name for name in within_reach if name not in known]
 
 
-def _fetch(context: Context, findings: Findings, ids: Iterable[str]) -> tuple[dict[str, Json], bool]:
-    """Those of the articles that pass the filters, each with its score for the request's words."""
+def _fetch(
+    context: Context, findings: Findings, proposals: Sequence[tuple[Finding, list[str]]]
+) -> tuple[dict[str, tuple[str, Json]], bool]:
+    """By id and by DOI, the articles that pass the filters, each with its id and its score for the request's words."""
     words_query = next((finding.words_query for finding in findings.values() if finding.words_query), None)
-    [replies] = _send(context, [[context.scope.among(batch, words_query) for batch in batched(ids, MOST_TERMS)]])
+    searches = []
+    for must_match in (False, True):
+        names = dict.fromkeys(name for finding, own in proposals if finding.must_match == must_match for name in own)
+        best = context.request.t if must_match else None
+        searches += [context.scope.among(batch, words_query, best) for batch in batched(names, MOST_TERMS)]
+    if not searches:
+        return {}, False
+    [replies] = _send(context, [searches])
     hits = [hit for reply in replies for hit in hits_of(reply)]
-    return dict(zip(context.schema.ids(hits), hits, strict=True)), any(map(is_partial, replies))
+    found = context.schema.candidates(hits, {"doi"}.intersection(context.columns))
+    passed = {
+        name: (id, hits[row])
+        for row, id in enumerate(found.ids)
+        if not context.excludes(id)
+        for name in found.names_of(row)
+    }
+    return passed, any(map(is_partial, replies))
 
 
 def _send(context: Context, groups: Sequence[Sequence[Search]]) -> list[list[Json]]:

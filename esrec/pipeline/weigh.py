@@ -2,13 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from esrec.config import STANDARD_CRITERIA, Settings
 from esrec.context import Context, Weighting
 from esrec.criteria.criterion import Criterion
 from esrec.model.profile import Tuned
+from esrec.model.request import Use
 from esrec.model.weights import StatedWeights, Weights, WeightsSource, normalised, parse_weights
-from esrec.ranking.weights import FOR_QUERY, FOR_READER, PRESETS, leaned, with_query
+from esrec.ranking.weights import DEFAULTS, INTEREST_BESIDE_LIKENESS, PRESETS, leaned
+
+STATED_V = 0.5  # the paper's
+
+
+class Wish(NamedTuple):
+    weights: Weights
+    source: WeightsSource
+    v: float = STATED_V
 
 
 class Weigher:
@@ -24,48 +34,51 @@ class Weigher:
         return parse_weights(weights, self.names, self.presets)
 
     def weighting(self, context: Context) -> Weighting:
-        wanted, source = self._wanted(context)
+        wish = self._wish(context)
+        is_built_in = wish.source in ("default", "tuned", "learned") and not self._configured
         weights: Weights = {}
         dropped = defaultdict(list)
         for criterion in self._criteria:
-            weight = wanted.get(criterion.name, 0.0)
+            weight = wish.weights.get(criterion.name, 0.0)
             if not weight and not criterion.shown_unweighted:
                 continue
             if not (reason := criterion.unavailable(context)):
                 weights[criterion.name] = weight
+            elif is_built_in and not criterion.shown_unweighted:
+                if context.kind in (
+                    "related",
+                    "text",
+                ):  # these are all kinds of likeness, so content stands in for them
+                    weights["similarity"] += weight
             elif weight:
                 dropped[reason].append(criterion.name)
         notes = [f"Dropped {', '.join(names)} and rescaled the rest: {reason}." for reason, names in dropped.items()]
         if not any(weights.values()):
             weights["similarity"] = 1.0
             notes.append("No weighted criterion is left, so the order is by content alone.")
-        return Weighting(normalised(weights), source, self._v(context, source), notes)
+        v = next(v for v in (context.request.v, self._settings.v, wish.v) if v is not None)
+        return Weighting(normalised(weights), wish.source, v, notes)
 
-    def _wanted(self, context: Context) -> tuple[Weights, WeightsSource]:
-        profile = context.profile
+    def _wish(self, context: Context) -> Wish:
+        profile, lean = context.profile, context.profile.learned.weights
         if context.request.weights is not None:
-            return self.parse(context.request.weights), "request"
+            return Wish(self.parse(context.request.weights), "request")
         if profile.stated_weights:
-            return profile.stated_weights, "stated"
-        if not profile.learned.weights:
-            return self._catalogues(context, has_history=False)
-        if self._settings.learner != "fitted":
-            return profile.learned.weights, "learned"
-        return self._catalogues(context, has_history=True)[0], "learned"
-
-    def _catalogues(self, context: Context, has_history: bool) -> tuple[Weights, WeightsSource]:
-        """The catalogue's weights for this kind of request, leaning the way that the reader does."""
-        lean, tuned = context.profile.learned.weights, context.tuned or Tuned()
+            return Wish(profile.stated_weights, "stated")
+        if lean and self._settings.learner != "fitted":
+            return Wish(lean, "learned")
         if self._configured:
-            return leaned(self._configured, lean, Tuned.gain), "settings"
-        if context.kind != "reader" and not has_history:
-            return FOR_QUERY | self._extras, "default"
-        habits = leaned(FOR_READER | self._extras | tuned.weights, lean, tuned.gain)
-        return habits if context.kind == "reader" else with_query(habits), "tuned" if context.tuned else "default"
+            return Wish(leaned(self._configured, lean, Tuned.gain), "learned" if lean else "settings")
+        return self._catalogues(context)
 
-    def _v(self, context: Context, source: WeightsSource) -> float:
-        for stated in (context.request.v, self._settings.v):
-            if stated is not None:
-                return stated
-        is_fitted = source in ("tuned", "learned") and self._settings.learner == "fitted"
-        return context.tuned.v if context.tuned and is_fitted else 0.5
+    def _catalogues(self, context: Context) -> Wish:
+        """The tuned or built-in weights for this kind of request, leaning the way that the reader does."""
+        learned, tuned = context.profile.learned, context.tuned or Tuned()
+        is_known = bool(learned.weights or learned.interests or context.vectors.of_reader)
+        use: Use = "personal" if context.kind == "search" and is_known else context.kind
+        fit = tuned.fit_for(use)
+        weights = DEFAULTS[use].weights | self._extras | (fit.weights if fit else {})
+        if is_known and use in ("related", "text"):
+            weights = {"interest": INTEREST_BESIDE_LIKENESS} | weights
+        source: WeightsSource = "learned" if is_known else "tuned" if fit else "default"
+        return Wish(leaned(weights, learned.weights, tuned.gain), source, (fit or DEFAULTS[use]).v)

@@ -3,9 +3,10 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,8 @@ class Reranker:
 
         findings = (yield from budget.wait_for(consulting)) if consulting else {}
         candidates = replace(candidates_of(context, hits[: window.t], findings), words=np.array(scores[: window.t]))
-        ranked = self._pipeline.rank(context, candidates)
+        rank = partial(self._pipeline.rank, context, candidates)
+        ranked = (yield from budget.spend_on(rank)) if visitor.user else rank()
         page = window.arrange(hits, ranked.order, scores)[window.start : window.end]
         watch.lap("rank")
 
@@ -127,10 +129,12 @@ class Reranker:
             found["max_score"] = max([found["max_score"], *scores])
         watch.lap("fetch")
         rows = [row for row in page if row < window.t]
-        return Outcome(reply, _explanation(ranked, rows, window.start) if visitor.explain else {"reranked": True})
+        return Outcome(
+            reply, _explanation(ranked, rows, whole, window.start) if visitor.explain else {"reranked": True}
+        )
 
     def _context_within(self, budget: Budget, visitor: Visitor) -> Generator[Step, Any, Context]:
-        if visitor.user is None and self.catalog.description.current and self._stores.profiles.counts.current:
+        if visitor.user is None and self._stores.are_cached:
             return self._context(visitor)  # it needs no request
         visitor.context = visitor.context or self._threads.submit(self._context, visitor)
         return (yield from budget.wait_for(visitor.context))
@@ -158,8 +162,11 @@ def _with_words(context: Context, search: PortalSearch) -> Context:
     return replace(context, request=replace(context.request, query=words)) if words else context
 
 
-def _explanation(ranked: Ranked, rows: list[int], start: int) -> Json:
-    hits = explain(ranked, rows, start + 1, {id: {} for id in ranked.candidates.ids})
+def _explanation(ranked: Ranked, rows: list[int], whole: Sequence[Json], start: int) -> Json:
+    """`whole` holds the page's hits, which may have any part of their source."""
+    ids, schema = ranked.candidates.ids, ranked.context.schema
+    articles = {ids[row]: schema.article({"_source": {}} | hit) for row, hit in zip(rows, whole, strict=False)}
+    hits = explain(ranked, rows, start + 1, articles)
     weighting = ranked.context.weighting
     return {
         "reranked": True,

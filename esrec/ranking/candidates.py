@@ -1,9 +1,9 @@
 """The articles to be ranked, as columns, and the catalogue's statistics that scale them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,11 +20,16 @@ class Candidates:
     lists: dict[str, list[list[str]]]  # by role: references, DOIs and categories
     sources: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # each one's own score, by id
     interest_of: Mapping[str, int] = field(default_factory=dict)  # which of the reader's interests found an article
+    matched_interests: Collection[str] = ()  # the stated ones that found anything
+    fetched: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by look-up and id
     partial: bool = False  # part of the engine did not answer
 
     def scores_from(self, source: str) -> Floats:
         """0 for a candidate that the source does not know."""
         return looked_up(self.sources.get(source, {}), self.ids)
+
+    def names_of(self, row: int) -> set[str]:
+        return {self.ids[row], *(self.lists["doi"][row][:1] if "doi" in self.lists else ())}
 
     def by_id_or_doi(self, table: Mapping[str, float]) -> Floats:
         """References name an article by either."""

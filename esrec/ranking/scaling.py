@@ -87,3 +87,19 @@ def date_span(oldest: float, newest: float, sample: Floats) -> Span:
 
 def relative(scores: Floats) -> Floats:
     return scores / (scores.max(initial=0) or 1.0)
+
+
+def stretched(values: Floats) -> Floats:
+    """From 0 for the least to 1 for the greatest; all 1 where they are equal."""
+    spread = np.ptp(values)
+    return (values - values.min()) / spread if spread > 1e-9 else np.ones_like(values)
+
+
+def blended(words: Floats, meaning: Floats, words_share: float) -> Floats:
+    """An article with no meaning gets that of the article which stands as high by meaning as it does by words."""
+    known = ~np.isnan(meaning)
+    by_meaning = stretched(meaning[known])
+    by_words = stretched(words) if words.any() else words
+    filled = np.interp(by_words, [0, *np.sort(by_words[known]), 1], [0, *np.sort(by_meaning), 1])
+    filled[known] = by_meaning
+    return relative(words_share * by_words + (1 - words_share) * filled)

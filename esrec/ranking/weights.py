@@ -2,17 +2,52 @@
 
 from collections.abc import Mapping
 
+from esrec.model.profile import Fit
+from esrec.model.request import Use
 from esrec.model.weights import Weights, normalised
 
-FOR_QUERY = {"similarity": 0.7, "authority": 0.12, "popularity": 0.1, "recentness": 0.08}
-FOR_READER = {
-    "similarity": 0.22,
-    "authority": 0.02,
-    "popularity": 0.08,
-    "recentness": 0.12,
-    "coread": 0.47,
-    "links": 0.09,
+# Chosen on requests made from the training files of two public data sets: see docs/figures.md.
+DEFAULTS: dict[Use, Fit] = {
+    "search": Fit({"similarity": 0.76, "authority": 0.1, "popularity": 0.08, "recentness": 0.06}, v=1),
+    "personal": Fit(
+        {
+            "similarity": 0.27,
+            "authority": 0.03,
+            "popularity": 0.08,
+            "recentness": 0.18,
+            "interest": 0.27,
+            "coread": 0.13,
+            "links": 0.04,
+        },
+        v=1,
+    ),
+    "text": Fit({"similarity": 0.5, "authority": 0.08, "popularity": 0.04, "recentness": 0.23, "cocited": 0.15}, v=1),
+    "related": Fit(
+        {
+            "similarity": 0.31,
+            "authority": 0.07,
+            "popularity": 0.04,
+            "recentness": 0.23,
+            "links": 0.08,
+            "cocited": 0.18,
+            "shared_references": 0.09,
+        },
+        v=1,
+    ),
+    "reader": Fit(
+        {
+            "similarity": 0.13,
+            "authority": 0.02,
+            "popularity": 0.07,
+            "recentness": 0.18,
+            "interest": 0.23,
+            "coread": 0.3,
+            "links": 0.07,
+        },
+        v=1,
+    ),
 }
+INTEREST_BESIDE_LIKENESS = 0.1  # where a known reader asks for related articles, or gives a text
 PRESETS: dict[str, Weights] = {
     "balanced": {"similarity": 0.4, "authority": 0.2, "popularity": 0.2, "recentness": 0.2},
     "latest": {"similarity": 0.45, "authority": 0.05, "recentness": 0.5},
@@ -23,10 +58,10 @@ PRESETS: dict[str, Weights] = {
 }
 
 
-def with_query(weights: Weights) -> Weights:
-    """A reader who asks for something wants that first: it gets half the weight, and their habits the rest."""
-    halved = {name: weight / 2 for name, weight in normalised(weights).items()}
-    return halved | {"similarity": halved.get("similarity", 0) + 0.5}
+def with_query(weights: Weights, share: float) -> Weights:
+    """Gives the query this share of all the weight, on top of what it has."""
+    rest = {name: weight * (1 - share) for name, weight in weights.items()}
+    return rest | {"similarity": rest["similarity"] + share}
 
 
 def leaned(defaults: Weights, lean: Mapping[str, float], gain: float) -> Weights:

@@ -65,10 +65,10 @@ class ProfileBuilder:
             lacking = {verdict.article for verdict in verdicts}.difference(articles)
             own = [event for _, event in sorted(events[profile.user].items()) if event.text]
             texts = {name: event.text or "" for event in own if (name := normal_name(event.article)) in lacking}
-            described = dict(zip(texts, map(Facts, finder.terms_of(list(texts.values()))), strict=True))
+            described = dict(zip(texts, map(Facts, finder.terms_of(list(texts.values())), texts.values()), strict=True))
             learned = learn(
                 [(v, facts) for v in verdicts if (facts := articles.get(v.article) or described.get(v.article))],
-                finder.terms_of(profile.stated_interests),
+                dict(zip(profile.stated_interests, finder.terms_of(profile.stated_interests), strict=True)),
                 learner or self._stores.settings.learner,
                 finder.description.statistics.typical,
             )

@@ -13,6 +13,8 @@ from esrec.ranking.terms import unit
 from esrec.readers.study import Facts
 
 TERMS_PER_ARTICLE = 30
+FIRST_AUTHORS = 10
+LONGEST_KEPT = 2000  # characters
 REMEMBERED = 10_000  # articles, and as many texts
 
 
@@ -56,14 +58,17 @@ class FactFinder:
             name: found.lists[mix.field] for name, mix in settings.criteria.items() if mix.field in found.lists
         }
         references, dois = (found.lists.get(role, [[]] * len(hits)) for role in ("references", "doi"))
-        terms = self._terms([schema.content(hit) for hit in hits], least_documents=2)
+        texts = [schema.content(hit) for hit in hits]
+        terms = self._terms(texts, least_documents=2)
         return {
             id: Facts(
                 terms=terms[row],
+                text=texts[row][:LONGEST_KEPT],
                 values={name: column[row] for name, column in values.items() if not math.isnan(column[row])},
                 categories={name: cells[row] for name, cells in categories.items()},
                 references=references[row],
                 doi=next(iter(dois[row]), None),
+                authors=schema.article(hits[row]).get("authors", [])[:FIRST_AUTHORS],
             )
             for row, id in enumerate(found.ids)
         }

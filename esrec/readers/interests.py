@@ -1,7 +1,7 @@
 """What a reader reads about: TF-IDF vectors of articles become a few weighted lists of terms."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ MOST_LEARNED = 3
 TERMS_IN_ALL = 50
 LEAST_TERMS = 15
 UNRELATED = 0.01  # mean cosine below which two groups of articles are separate interests
+FAR_LOOSER = 0.12  # and so are groups this much less alike than their own articles are
 LEAST_SHARE = 0.1
 ROCCHIO_B, ROCCHIO_C = 0.75, 0.25
 TERM_RATE = 0.25
@@ -27,16 +28,18 @@ class Reading(NamedTuple):
     target: float  # the rating, scaled to 0..1
 
 
-def learn_interests(readings: Sequence[Reading], stated: Sequence[Terms], learner: Learner) -> list[Interest]:
+def learn_interests(readings: Sequence[Reading], stated: Mapping[str, Terms], learner: Learner) -> list[Interest]:
     """Largest first. Each stated interest counts as much as the main learned one."""
     liked = [reading for reading in readings if reading.weight > 0 and reading.terms]
     disliked = [reading for reading in readings if reading.weight < 0]
-    found = [(sum(reading.weight for reading in group), _content(group, disliked, learner)) for group in _groups(liked)]
-    found += [(found[0][0] if found else 1.0, vector) for vector in stated if vector]
-    total = sum(mass for mass, _ in found)
+    found = [
+        (sum(reading.weight for reading in group), _content(group, disliked, learner), "") for group in _groups(liked)
+    ]
+    found += [(found[0][0] if found else 1.0, terms, text) for text, terms in stated.items() if terms]
+    total = sum(mass for mass, _, _ in found)
     interests = [
-        Interest(mass / total, unit(terms, max(LEAST_TERMS, round(TERMS_IN_ALL * mass / total))))
-        for mass, terms in found
+        Interest(mass / total, unit(terms, max(LEAST_TERMS, round(TERMS_IN_ALL * mass / total))), text)
+        for mass, terms, text in found
     ]
     return sorted((interest for interest in interests if interest.terms), key=lambda interest: -interest.share)
 
@@ -86,10 +89,13 @@ def _groups(liked: Sequence[Reading]) -> list[list[Reading]]:
 def _average_linkage(closeness: Floats) -> list[list[int]]:
     groups = {row: [row] for row in range(len(closeness))}
     np.fill_diagonal(closeness, -np.inf)
+    least, levels = UNRELATED, []
     while True:
         kept, joined = divmod(int(closeness.argmax()), len(closeness))
-        if closeness[kept, joined] < UNRELATED:
+        if closeness[kept, joined] < least:
             return list(groups.values())
+        levels.append(closeness.item(kept, joined))
+        least = max(UNRELATED, FAR_LOOSER * sum(levels) / len(levels))
         share = len(groups[kept]) / (len(groups[kept]) + len(groups[joined]))
         closeness[kept] = closeness[:, kept] = share * closeness[kept] + (1 - share) * closeness[joined]
         closeness[joined] = closeness[:, joined] = -np.inf

@@ -22,12 +22,8 @@ def export(sync: ProfileSync, user: str) -> Json:
         "user": user,
         "stated": {"weights": profile.stated_weights, "interests": profile.stated_interests},
         "learned": {
+            **vars(learned),
             "interests": [interest._asdict() for interest in learned.interests],
-            "dislikes": learned.dislikes,
-            "weights": learned.weights,
-            "preferences": learned.preferences,
-            "cited": learned.cited,
-            "dois": learned.dois,
             "history": [_exported(verdict) for verdict in reversed(profile.history.latest())],
         },
         "events": sorted(map(event_document, events), key=lambda event: event.get("time", "")),

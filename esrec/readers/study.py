@@ -1,7 +1,10 @@
 """Learns a reader's interests, weights and preferences from the articles that count most."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from heapq import nlargest
+from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from esrec.config import Learner
@@ -9,23 +12,27 @@ from esrec.model.history import History
 from esrec.model.profile import Interest, Learned, Terms
 from esrec.model.verdict import Verdict
 from esrec.model.weights import Weights
-from esrec.ranking.terms import dot, unit
+from esrec.model.wording import MAIN_TERMS, word_for
+from esrec.ranking.terms import dot
 from esrec.readers import learning
 from esrec.readers.interests import Reading, learn_interests, marks_of_dislike
 
 STUDIED_LIKES = 100
 STUDIED_DISLIKES = 10
 MOST_CITED = 1000
+MOST_AUTHORS = 30
 
 
 class Facts(NamedTuple):
     """What learning needs to know of one article."""
 
     terms: Terms
+    text: str
     values: Mapping[str, float] = {}  # by numeric criterion
     categories: Mapping[str, Sequence[str]] = {}  # by categorical criterion
     references: Sequence[str] = ()
     doi: str | None = None
+    authors: Sequence[str] = ()
 
 
 def studied(history: History) -> list[Verdict]:
@@ -34,7 +41,7 @@ def studied(history: History) -> list[Verdict]:
 
 
 def learn(
-    read: Sequence[tuple[Verdict, Facts]], stated: Sequence[Terms], learner: Learner, typical: Mapping[str, float]
+    read: Sequence[tuple[Verdict, Facts]], stated: Mapping[str, Terms], learner: Learner, typical: Mapping[str, float]
 ) -> Learned:
     readings = [Reading(facts.terms, verdict.weight, _target(verdict)) for verdict, facts in read]
     interests = learn_interests(readings, stated, learner)
@@ -44,10 +51,9 @@ def learn(
             example._replace(values={**example.values, "similarity": _similarity(reading.terms, interests)})
             for example, reading in zip(examples, readings, strict=True)
         ]
-    cited: Terms = defaultdict(float)
-    for verdict, facts in read:
-        for reference in facts.references if verdict.weight > 0 else ():
-            cited[reference] += verdict.weight
+    liked = [(verdict.weight, facts) for verdict, facts in read if verdict.weight > 0]
+    cited = _heaviest(((facts.references, weight) for weight, facts in liked), MOST_CITED)
+    citers = Counter(chain.from_iterable(facts.references for _, facts in liked))
     return Learned(
         interests=interests,
         dislikes=[marks for r in readings if r.weight < 0 and (marks := marks_of_dislike(r.terms, interests))],
@@ -56,9 +62,31 @@ def learn(
             name: learning.preference([(facts.categories.get(name, ()), verdict.weight) for verdict, facts in read])
             for name in sorted({name for _, facts in read for name in facts.categories})
         },
-        cited={reference: round(cited[reference], 3) for reference in unit(cited, MOST_CITED)},
+        cited=cited,
+        citers={name: citers[name] for name in cited},
+        authors=_heaviest(((facts.authors, weight) for weight, facts in liked), MOST_AUTHORS),
+        words=_words(
+            interests, [*(facts for _, facts in liked), *(Facts(terms, text) for text, terms in stated.items())]
+        ),
         dois={facts.doi: v.weight for v, facts in read if facts.doi and facts.doi != v.article and v.weight > 0},
     )
+
+
+def _heaviest(weighted: Iterable[tuple[Sequence[str], float]], count: int) -> Terms:
+    totals: Terms = defaultdict(float)
+    for names, weight in weighted:
+        for name in names:
+            totals[name] += weight
+    return {name: round(total, 3) for name, total in nlargest(count, totals.items(), key=itemgetter(1, 0))}
+
+
+def _words(interests: Sequence[Interest], described: Sequence[Facts]) -> dict[str, str]:
+    """Each stem's word is taken from a text that has it."""
+    words = {}
+    for stem in (stem for interest in interests for stem in islice(interest.terms, MAIN_TERMS)):
+        text = next((facts.text for facts in described if stem in facts.terms), "")
+        words[stem] = word_for(stem, text) or stem
+    return words
 
 
 def _similarity(terms: Terms, interests: Sequence[Interest]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import islice
 
 from esrec.engine.connection import batched
 from esrec.engine.stores.articles import LOOKUP_BATCH
@@ -13,19 +14,20 @@ from esrec.model.profile import Profile
 from esrec.model.result import LibraryEntry, ReaderSummary
 from esrec.model.verdict import Verdict
 from esrec.model.weights import Weights, WeightsSource
+from esrec.model.wording import MAIN_TERMS
 
-SHOWN_TERMS = 10
 SHOWN_ARTICLES = 200
 
 
 def summarise(stores: Stores, profile: Profile, weights: Weights, source: WeightsSource) -> ReaderSummary:
+    learned = profile.learned
     return ReaderSummary(
         user=profile.user,
         weights=weights,
         weights_source=source,
         stated_weights=profile.stated_weights,
         stated_interests=profile.stated_interests,
-        terms=[list(interest.terms)[:SHOWN_TERMS] for interest in profile.learned.interests],
+        terms=[[learned.words[stem] for stem in islice(interest.terms, MAIN_TERMS)] for interest in learned.interests],
         events=len(profile.event_ids),
         articles=len(profile.history),
         library=library_entries(stores, profile.user, profile.history.latest(0, SHOWN_ARTICLES)),

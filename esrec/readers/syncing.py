@@ -37,10 +37,10 @@ class ProfileSync:
         self._catalog, self._profiles, self._events = stores.catalog, stores.profiles, stores.events
         self._builder = ProfileBuilder(stores)
 
-    def current(self, user: str | None) -> tuple[Profile, Tuned | None]:
+    def current(self, user: str) -> tuple[Profile, Tuned | None]:
         """The reader's profile, rebuilt first if the catalogue or the settings have changed under it."""
-        stored, tuned = self._profiles.load([user] if user else [])
-        profile = stored[0].profile if stored else Profile("")
+        [stored], tuned = self._profiles.load([user])
+        profile = stored.profile
         if profile.is_blank or self._is_up_to_date(profile):
             return profile, tuned
         now, then = self._builder.provenance(), profile.provenance
@@ -52,7 +52,7 @@ class ProfileSync:
         profile = replace(profile, provenance=replace(profile.provenance, articles=articles))
         try:
             self._profiles.prepare()
-            self._profiles.save([(stored[0], profile)], refresh=False)
+            self._profiles.save([(stored, profile)], refresh=False)
         except EsrecError as error:  # credentials that may only read still get their answer
             log.warning("A rebuilt profile was not saved: %s", error)
         return profile, tuned

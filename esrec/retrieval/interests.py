@@ -9,7 +9,7 @@ from esrec.engine.connection import Search, hits_of
 from esrec.engine.queries.content import best_of, weighted_terms
 from esrec.model.json import Json
 from esrec.ranking.diversity import factors_for_turns
-from esrec.retrieval.source import Finding
+from esrec.retrieval.source import Finding, Findings
 
 
 class Interests:
@@ -23,10 +23,11 @@ class Interests:
         sizes = [max(round(t * interest.share), least) for interest in context.profile.learned.interests]
         return list(map(context.scope.best, _queries(context), sizes))
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         """Scores of different queries cannot be compared, so they are scaled to give each interest its turn."""
         found = [hits_of(reply) for reply in replies]
-        shares = [interest.share for interest in context.profile.learned.interests]
+        interests = context.profile.learned.interests
+        shares = [interest.share for interest in interests]
         factors = factors_for_turns([np.array([hit["_score"] for hit in hits]) for hits in found], shares)
         scaled = [
             (id, interest, hit | {"_score": hit["_score"] * factors[interest]})
@@ -39,7 +40,10 @@ class Interests:
             if id not in best:
                 best[id], interest_of[id] = hit, interest
         return Finding(
-            hits=list(best.values()), words_query=best_of(_queries(context), factors), interest_of=interest_of
+            hits=list(best.values()),
+            words_query=best_of(_queries(context), factors),
+            interest_of=interest_of,
+            matched_interests=[interest.stated for interest, hits in zip(interests, found, strict=True) if hits],
         )
 
 

@@ -7,7 +7,7 @@ from esrec.engine.connection import Search, hits_of
 from esrec.model.folding import title_key
 from esrec.model.identity import normal_doi
 from esrec.model.json import Json
-from esrec.retrieval.source import Finding
+from esrec.retrieval.source import Finding, Findings
 
 
 class KnownItem:
@@ -19,7 +19,7 @@ class KnownItem:
     def searches(self, context: Context) -> Sequence[Search]:
         return [context.scope.known_as(context.request.query or "")]
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         query, hits = context.request.query or "", hits_of(replies[0])
         titles = [context.schema.article(hit).get("title", "") for hit in hits]
         ids = [

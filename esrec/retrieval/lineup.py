@@ -1,13 +1,26 @@
 """Every source, in the order that settles ties."""
 
+from esrec.retrieval.citations import CitedByClosest, Cocitations, SharedReferences
 from esrec.retrieval.interests import Interests
 from esrec.retrieval.known_item import KnownItem
+from esrec.retrieval.meaning import Meaning
 from esrec.retrieval.neighbours import Neighbours
 from esrec.retrieval.popular import Leading, MostRead
+from esrec.retrieval.reader_matches import ReaderMatches
 from esrec.retrieval.source import Source
 from esrec.retrieval.words import Words
 
-SOURCES: list[Source] = [Words(), Interests(), KnownItem(), Neighbours()]
+SOURCES: list[Source] = [
+    Words(),
+    Interests(),
+    KnownItem(),
+    Meaning(),
+    ReaderMatches(),
+    Neighbours(),
+    Cocitations(),
+    SharedReferences(),
+    CitedByClosest(),
+]
 
 # For a reader's list that the others leave short.
 FALLBACKS: list[Source] = [MostRead(), Leading()]

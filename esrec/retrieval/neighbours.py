@@ -7,7 +7,7 @@ from esrec.engine.connection import Search
 from esrec.engine.stores.profile_documents import neighbours_in
 from esrec.model.json import Json
 from esrec.ranking.coreading import coread_scores
-from esrec.retrieval.source import Finding
+from esrec.retrieval.source import Finding, Findings
 
 
 class Neighbours:
@@ -19,8 +19,8 @@ class Neighbours:
     def searches(self, context: Context) -> Sequence[Search]:
         return [context.stores.profiles.neighbours_search(context.anchors.weights, context.request.user)]
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         neighbours = neighbours_in(replies[0])
         scores = coread_scores(context.anchors.weights, neighbours, context.counts, context.settings.half_life_days)
-        stays_on_the_words = context.kind in ("search", "text")
-        return Finding(scores=scores, proposed=[] if stays_on_the_words else list(scores))
+        proposed = [] if context.kind == "text" else list(scores)
+        return Finding(scores=scores, proposed=proposed, must_match=context.kind == "search")

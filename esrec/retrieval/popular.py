@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from esrec.context import Context
 from esrec.engine.connection import Search, hits_of
 from esrec.model.json import Json
-from esrec.retrieval.source import Finding
+from esrec.retrieval.source import Finding, Findings
 
 
 class MostRead:
@@ -17,7 +17,7 @@ class MostRead:
     def searches(self, context: Context) -> Sequence[Search]:
         return []
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         return Finding(proposed=context.counts.most_read(context.request.t))
 
 
@@ -32,6 +32,6 @@ class Leading:
     def searches(self, context: Context) -> Sequence[Search]:
         return context.scope.highest(("citations", "downloads", "views", "date"), context.request.t)
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         hits = [hit for reply in replies for hit in hits_of(reply)]
         return Finding(hits=list(dict(zip(context.schema.ids(hits), hits, strict=True)).values()))

@@ -6,7 +6,7 @@ from esrec.context import Context
 from esrec.engine.connection import Search, hits_of
 from esrec.engine.queries.content import more_like, text_search
 from esrec.model.json import Json
-from esrec.retrieval.source import Finding
+from esrec.retrieval.source import Finding, Findings
 
 
 class Words:
@@ -18,7 +18,7 @@ class Words:
     def searches(self, context: Context) -> Sequence[Search]:
         return [context.scope.best(words_query(context), context.request.t + len(context.liked_texts))]
 
-    def read(self, context: Context, replies: Sequence[Json]) -> Finding:
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         return Finding(hits=hits_of(replies[0]), words_query=words_query(context))
 
 

@@ -4,6 +4,7 @@ from statistics import mean
 import pytest
 
 from esrec import Recommender
+from esrec.config import Settings
 from tests.paths import SHARED
 
 pytestmark = pytest.mark.shared
@@ -41,7 +42,8 @@ def test_every_sampled_title_finds_its_paper_first(vis):
 
 
 @pytest.mark.analysis
-def test_chinese_neighbours_share_the_seeds_category(empty):
+def test_chinese_neighbours_share_the_seeds_category(engine_url, new_index):
+    empty = Recommender(engine_url, new_index, embedding_model=Settings.model_fields["embedding_model"].default)
     path = SHARED / "data/csl-chinese.jsonl"
     category = {article["id"]: article["category"] for article in map(json.loads, path.read_text().splitlines())}
     empty.index(path)

@@ -37,7 +37,7 @@ def test_it_serves(old):
 
 def test_an_export_holds_all_that_it_held(old):
     then, now = json.loads(STORED)["export"], old.export_profile("ann")
-    assert (now["stated"], now["learned"].keys()) == (then["stated"], then["learned"].keys())
+    assert now["stated"] == then["stated"] and now["learned"].keys() >= then["learned"].keys()
     assert sorted(now["events"], key=itemgetter("article")) == sorted(then["events"], key=itemgetter("article"))
     for verdict, earlier in zip(now["learned"]["history"], then["learned"]["history"], strict=True):
         assert verdict.items() >= earlier.items()

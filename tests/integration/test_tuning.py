@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime
+from heapq import nlargest
 
 import pytest
 
@@ -20,7 +21,7 @@ def test_tuning_replaces_bad_defaults_and_keeps_good_ones(fresh):
     fresh.stores.profiles.save_defaults(Tuned({"recentness": 50}))
     first = tune(fresh)
     assert first.stored and first.by_time and first.after > 1.5 * first.before
-    assert max(first.defaults.weights, key=first.defaults.weights.get) == "coread"
+    assert set(nlargest(2, first.defaults.weights, key=first.defaults.weights.get)) == {"coread", "interest"}
     assert fresh.recommend(user="newcomer").weights_source == "tuned"
     assert fresh.recommend(user="reader-1").v == first.defaults.v
     assert not tune(fresh).stored
@@ -64,3 +65,18 @@ def test_evaluate_with_simulated_readers_draws_both_figures(fresh, cli, tmp_path
     assert (printed["simulated"], printed["readers"], len(printed["over_time"])) == (True, 3, 5)
     for name in ("precision-recall", "ndcg"):
         assert "Simulated readers" in (tmp_path / f"out/{name}.svg").read_text()
+
+
+def test_references_alone_let_texts_and_related_articles_be_tuned_and_evaluated(empty, cli, monkeypatch):
+    monkeypatch.setattr("esrec.evaluation.tuning.LEAST_REQUESTS", 10)
+    empty.index(
+        article | {"references": [f"{article['id'].split('-')[0]}-{cited}" for cited in range(5)]}
+        for article in catalogue.articles()
+    )
+    tuning = tune(empty)
+    assert tuning.uses.keys() == {"text", "related"} and tuning.uses["text"].stored
+    assert empty.recommend(text="coral reef").weights_source == "tuned"
+    assert empty.recommend(user="newcomer").weights_source == "default"
+    rows = json.loads(cli("evaluate", "--json").stdout)["uses"]
+    assert rows["text"]["default"]["mean"] > 2 * rows["text"]["content"]["mean"]
+    assert "related articles" in cli("evaluate").stdout and "Texts: held out" in cli("tune").stdout

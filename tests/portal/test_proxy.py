@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -101,9 +102,7 @@ def test_credentials_are_forwarded_and_never_lent(forwarder, index):
             HTTP.request("GET", f"{proxy}/{index}/_doc/coral-1", headers=sent)
             own = [call for call in forwarder.calls if "profiles" in call.path or b"esrec-profiles" in call.body]
             callers = [
-                call
-                for call in forwarder.calls
-                if call not in own and b"aggs" not in call.body and "_mapping" not in call.path
+                c for c in forwarder.calls if re.search(f"^/{index}/_(doc|mget)", c.path) or b'"match":' in c.body
             ]
             assert [call.headers.get("authorization") for call in callers] == [sent.get("authorization")] * 3
             assert not any("x-esrec-user" in call.headers for call in forwarder.calls)

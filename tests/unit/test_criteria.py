@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from esrec.errors import InvalidRequest
+from esrec.meaning.language import is_english
 from esrec.model.weights import normalised, parse_weights
+from esrec.model.wording import word_for
 from esrec.ranking.candidates import Span, months
 from esrec.ranking.citations import Graph
-from esrec.ranking.scaling import date_span, fill_missing, scaled
+from esrec.ranking.scaling import blended, date_span, fill_missing, scaled
 from esrec.ranking.weights import PRESETS
 
 CRITERIA = ["similarity", "authority", "recentness"]
@@ -64,3 +66,33 @@ def test_pagerank_and_self_citations():
     graph = Graph(4, np.array([0, 1, 1, 2]), np.array([2, 2, 3, 3]), np.array([True, False, False, False]))
     assert graph.pagerank() == pytest.approx([0, 0, 0.85 * 1.5, 0.85 * (0.5 + 1 + 0.85 * 1.5)])
     assert graph.self_citations().tolist() == [0, 0, 1, 0]
+
+
+def test_a_missing_meaning_follows_the_words():
+    words, meaning = np.array([0.0, 5, 5, 10, 20]), np.array([0.1, 0.5, np.nan, 0.6, np.nan])
+    values = blended(words, meaning, words_share=0.4)
+    assert values[2] == values[1] and values.argmax() == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("BERT", None, True),
+        ("Spin glasses in the van der Waals limit", "de", True),
+        ("Segmentierung", "de", False),
+        ("Vers une solution légère pour la traduction", None, False),
+        ("高校图书馆 RFID 管理研究", None, False),
+    ],
+)
+def test_what_an_english_model_knows(text, language, expected):
+    assert is_english(text, language) is expected
+
+
+def test_words_for_stems():
+    text = "Hierarchies of a hierarchy, for visualisation and using graphs"
+    assert [word_for(stem, text) for stem in ("hierarchi", "visualis", "graph", "raph")] == [
+        "hierarchy",
+        "visualisation",
+        "graphs",
+        None,
+    ]

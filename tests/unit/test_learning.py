@@ -64,8 +64,8 @@ def test_unrelated_reading_makes_two_interests_and_a_dislike_keeps_the_topic(lea
         for topic, size in (("coral", 6), ("aria", 2))
         for n in range(size)
     ]
-    interests = learn_interests([*readings, Reading({"coral": 1.0}, -1, 0)], [], learner)
-    assert [(share, next(iter(terms))[:4]) for share, terms in interests] == [(0.75, "cora"), (0.25, "aria")]
+    interests = learn_interests([*readings, Reading({"coral": 1.0}, -1, 0)], {}, learner)
+    assert [(share, next(iter(terms))[:4]) for share, terms, _ in interests] == [(0.75, "cora"), (0.25, "aria")]
     assert interests[0].terms["coral"] > 0
 
 

@@ -83,6 +83,9 @@ class Schema(ABC):
     @abstractmethod
     def _standard_text(self) -> list[str]: ...
 
+    def can_search(self, role: str) -> bool:
+        return role in self.roles and self.roles[role].searchable
+
     def keyed(self, keys: Collection[str]) -> Json:
         """As `named`, and by the keys of titles where the index has them."""
         by_title = [having(self.fields["title_key"], keys)] if self.written_by_esrec else []

@@ -1,12 +1,13 @@
 """Queries that score articles by their words."""
 
+import math
 from collections.abc import Sequence
 
 from esrec.engine.fields.mapping import DATES, NUMERIC
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of
 from esrec.model.json import Json
-from esrec.model.profile import Terms
+from esrec.model.profile import Learned, Terms
 from esrec.ranking.candidates import Statistics
 
 DISLIKE_FACTOR = 0.4
@@ -52,6 +53,17 @@ def weighted_terms(schema: Schema, terms: Terms, dislikes: Sequence[Sequence[str
         for marks in dislikes
     ]
     return {"boosting": {"positive": query, "negative": field.within(any_of(alike)), "negative_boost": DISLIKE_FACTOR}}
+
+
+def interests_query(schema: Schema, learned: Learned) -> Json:
+    """A smaller interest counts for somewhat less."""
+    queries = [weighted_terms(schema, interest.terms, learned.dislikes) for interest in learned.interests]
+    return best_of(queries, [math.sqrt(interest.share) for interest in learned.interests])
+
+
+def favouring(query: Json, favoured: Json, boost: float) -> Json:
+    """Matches just what `query` does."""
+    return {"bool": {"must": query, "should": {"bool": {"must": favoured, "boost": boost}}}}
 
 
 def boosted_natively(schema: Schema, statistics: Statistics, query: Json) -> Json:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
-from esrec.engine.queries.clauses import having, restricted
+from esrec.engine.queries.clauses import any_of, having, restricted
 from esrec.engine.queries.filters import filters_of
 from esrec.model.identity import normal_doi
 from esrec.model.json import Json
@@ -19,6 +19,7 @@ class Scope:
     ) -> None:
         self._columns = columns
         self._schema = schema
+        self._visible = visible
         self._fetch = schema.fetching(columns)
         self._filters = [*visible, *filters_of(schema, request)]
         self._bans = [having(schema.roles["id"], banned)] if banned else []
@@ -27,10 +28,26 @@ class Scope:
     def best(self, query: Json, size: int) -> Search:
         return self._search(query, size, self._fetch)
 
-    def among(self, ids: Sequence[str], scoring: Json | None) -> Search:
-        """These articles, whether or not they match the query that scores them."""
-        query = {"should": scoring or {"match_none": {}}, "filter": having(self._schema.roles["id"], ids)}
-        return self.best({"bool": query}, len(ids))
+    def ids_of(self, query: Json, size: int) -> Search:
+        return self._search(query, size, self._schema.fetching(()))
+
+    def among(self, names: Sequence[str], scoring: Json | None, best: int | None = None) -> Search:
+        """The articles with these ids or DOIs. With `best`, only that many, and only such as match `scoring`."""
+        schema, dois = self._schema, [name for name in names if name.startswith("10.")]
+        clauses = [having(schema.roles["id"], names)]
+        clauses += [having(schema.roles["doi"], dois)] if dois and "doi" in self._columns else []
+        query = {"must" if best else "should": scoring or {"match_none": {}}, "filter": any_of(clauses)}
+        return self.best({"bool": query}, best or len(names))
+
+    def evidence(self, query: Json, size: int, columns: Sequence[str]) -> Search:
+        """Visible articles that are no candidates themselves, and so need not pass the request's filters."""
+        body = {"query": restricted(query, self._visible), "size": size, "track_total_hits": False}
+        return Search(self._schema.index, body | self._schema.fetching(columns))
+
+    def scores_for(self, ids: Sequence[str], query: Json) -> Search:
+        """Of candidates that are already known."""
+        body = {"query": restricted(query, [having(self._schema.roles["id"], ids)]), "track_total_hits": False}
+        return Search(self._schema.index, body | {"size": len(ids)} | self._schema.fetching(()))
 
     def highest(self, roles: Sequence[str], size: int) -> list[Search]:
         """For each role that can be sorted by, its top articles; with no such role, any articles."""

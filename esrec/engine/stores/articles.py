@@ -12,7 +12,7 @@ from esrec.engine.fields.mapping import values_at
 from esrec.engine.fields.own import OwnSchema
 from esrec.engine.fields.schema import Schema
 from esrec.engine.indices import is_catalogue, mappings_of
-from esrec.engine.queries.clauses import having, random_sample
+from esrec.engine.queries.clauses import having, in_years, random_sample
 from esrec.engine.statistics import STAMP, measure, stamp_in
 from esrec.errors import ConfigError, MissingIndex, UnknownArticle
 from esrec.model.article import Article
@@ -101,9 +101,16 @@ class Catalog:
             for id, hit in zip(self.schema.ids(hits), hits, strict=True):
                 yield self.schema.article(hit) | {"id": id}
 
-    def sample(self, size: int) -> dict[str, Article]:
-        """The same visible articles every time."""
-        hits = hits_of(self.connection.search(self.settings.index, random_sample(self.visible, size)))
+    def in_batches(self) -> Iterator[dict[str, Json]]:
+        """Every visible document by its id."""
+        body = {"query": {"bool": {"filter": self.visible}}}
+        for hits in batched(self.connection.scan(self.settings.index, body, LOOKUP_BATCH), LOOKUP_BATCH):
+            yield {id: hit for id, hit in zip(self.schema.ids(hits), hits, strict=True) if id}
+
+    def sample(self, size: int, since: int | None = None) -> dict[str, Article]:
+        """The same visible articles every time. `since` is a year."""
+        recent = [in_years(self.schema.roles["date"], since, 9998)] if since else []
+        hits = hits_of(self.connection.search(self.settings.index, random_sample([*self.visible, *recent], size)))
         return {id: self.schema.article(hit) for id, hit in zip(self.schema.ids(hits), hits, strict=True) if id}
 
     def resolve(self, names: Collection[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from esrec.engine.connection import Connection
 from esrec.engine.stores.articles import Catalog
 from esrec.engine.stores.events import EventLog
 from esrec.engine.stores.profiles import ProfileStore
+from esrec.engine.stores.vectors import VectorStore
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Stores:
     catalog: Catalog
     profiles: ProfileStore
     events: EventLog
+    vectors: VectorStore
 
     @classmethod
     def of(cls, connection: Connection, settings: Settings) -> "Stores":
@@ -26,7 +28,13 @@ class Stores:
             Catalog(connection, settings),
             ProfileStore(connection, settings),
             EventLog(connection, settings),
+            VectorStore(connection, settings),
         )
+
+    @property
+    def are_cached(self) -> bool:
+        caches = (self.catalog.description, self.profiles.counts, self.vectors.spaces)
+        return all(cache.current is not None for cache in caches)
 
     def prepare_for_readers(self) -> None:
         self.events.prepare()

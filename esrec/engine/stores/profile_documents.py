@@ -11,7 +11,7 @@ from esrec.engine.connection import binary_value, hits_of
 from esrec.engine.migrations import format_1_profile
 from esrec.model.history import ROW, History
 from esrec.model.json import Json
-from esrec.model.profile import Interest, Learned, Profile, Provenance, Tuned
+from esrec.model.profile import Fit, Interest, Learned, Profile, Provenance, Tuned
 from esrec.ranking.coreading import Neighbour
 
 COUNTED_FOR_OTHERS = 500  # of one reader's articles, in co-reading and popularity
@@ -30,12 +30,18 @@ def profile_document(profile: Profile) -> Json:
         "event_ids": "\n".join(profile.event_ids),
         "articles": "\n".join(history.articles),
         "verdicts": b64encode(zlib.compress(history.rows.tobytes(), 1)).decode(),
-        "interests": [{"share": interest.share, "terms": interest.terms} for interest in learned.interests],
+        "interests": [
+            {"share": interest.share, "terms": interest.terms, "stated": interest.stated}
+            for interest in learned.interests
+        ],
         "dislikes": learned.dislikes,
         "weights": learned.weights,
         "preferences": learned.preferences,
         "cited": learned.cited,
+        "citers": learned.citers,
         "dois": learned.dois,
+        "authors": learned.authors,
+        "words": learned.words,
         "provenance": [profile.provenance.setup, profile.provenance.catalog, profile.provenance.articles],
     }
     return {"format": FORMAT, "profile": stored, "awaited": profile.awaited, **_for_neighbours(history)}
@@ -46,12 +52,17 @@ def profile_from(document: Json, user: str) -> Profile:
     if "format" not in document:
         return format_1_profile(stored)
     learned = Learned(
-        interests=[Interest(interest["share"], interest["terms"]) for interest in stored["interests"]],
+        interests=[
+            Interest(interest["share"], interest["terms"], interest["stated"]) for interest in stored["interests"]
+        ],
         dislikes=stored["dislikes"],
         weights=stored["weights"],
         preferences=stored["preferences"],
         cited=stored["cited"],
+        citers=stored["citers"],
         dois=stored["dois"],
+        authors=stored["authors"],
+        words=stored["words"],
     )
     return Profile(
         user=user,
@@ -68,12 +79,14 @@ def profile_from(document: Json, user: str) -> Profile:
 
 
 def tuned_document(tuned: Tuned) -> Json:
-    return {"defaults": {"weights": tuned.weights, "v": tuned.v, "gain": tuned.gain}}
+    others = {use: {"weights": fit.weights, "v": fit.v} for use, fit in tuned.others.items()}
+    return {"defaults": {"weights": tuned.weights, "v": tuned.v, "gain": tuned.gain, "others": others}}
 
 
 def tuned_from(document: Json) -> Tuned:
     stored = document["defaults"]
-    return Tuned(stored["weights"], stored["v"], stored["gain"])
+    others = {use: Fit(fit["weights"], fit["v"]) for use, fit in stored.get("others", {}).items()}
+    return Tuned(stored["weights"], stored["v"], stored["gain"], others)
 
 
 def neighbours_in(reply: Json) -> list[Neighbour]:

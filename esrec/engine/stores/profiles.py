@@ -40,6 +40,12 @@ class ProfileStore:
         self._settings = settings
         self.alias = alias or alias_of("profiles", settings.index)
         self.counts = Cached(partial(count_readers, connection, self.alias, settings.min_coreaders))
+        self._tuned = Cached(lambda: list(filter(None, [self.load([])[1]])))
+
+    @property
+    def tuned(self) -> Tuned | None:
+        """For a request with no reader, which would otherwise need no profile."""
+        return next(iter(self._tuned.get()), None)
 
     def prepare(self) -> None:
         ensure_index(self._connection, self._settings, "profiles", self.alias)
@@ -86,6 +92,7 @@ class ProfileStore:
     def save_defaults(self, defaults: Tuned) -> None:
         self.prepare()
         self._connection.write(self.alias, [({"index": {"_id": DEFAULTS_ID}}, tuned_document(defaults))])
+        self._tuned.forget()
 
     def neighbours_search(self, library: Mapping[str, float], user: str | None) -> Search:
         """BM25 over libraries favours rare shared articles and small libraries, much as the exact measure does."""

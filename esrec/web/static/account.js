@@ -27,7 +27,7 @@ export function showAccount(profile, feed) {
   byId("own-source").textContent = SOURCES[profile.weights_source];
   byId("forget-weights").hidden = profile.weights_source !== "stated";
   byId("interest-lines").value = profile.stated_interests.join("\n");
-  byId("learned-terms").textContent = terms && `Word stems in use: ${terms}.`;
+  byId("learned-terms").textContent = terms && `Words in use: ${terms}.`;
   byId("feed").href = `.${feed.path}`;
 }
 

@@ -16,7 +16,7 @@ export function card(entry, verdict, onFeedback) {
     "li",
     { class: `card${isHit ? " hit" : ""}${disliked ? " disliked" : ""}`, "data-id": entry.id },
     isHit && element("div", { class: "place" }, element("b", {}, entry.rank), movement(entry)),
-    description(article),
+    description(article, entry.reasons),
     isHit && standings(entry),
     entry.article && actions(entry, verdict, onFeedback),
     more &&
@@ -30,7 +30,7 @@ export function card(entry, verdict, onFeedback) {
   );
 }
 
-function description(article) {
+function description(article, reasons = []) {
   const { title = "Untitled", authors = [], venue, year, citations } = article;
   const others = authors.length - SHOWN_AUTHORS;
   const byline = others > 1 ? `${authors.slice(0, SHOWN_AUTHORS).join(", ")} and ${others} others` : authors.join(", ");
@@ -41,6 +41,7 @@ function description(article) {
     element("h2", { dir: "auto" }, linkTo(article, title, "title") ?? title),
     element("p", { dir: "auto" }, byline),
     element("p", { class: "source" }, venue && element("i", {}, venue), ...facts.map((f) => element("span", {}, f))),
+    reasons.length > 0 && element("ul", { class: "reasons" }, ...reasons.map((reason) => element("li", {}, reason))),
   );
 }
 

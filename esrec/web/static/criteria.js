@@ -3,12 +3,15 @@
 import { element } from "./dom.js";
 
 const STANDARD = {
-  similarity: { label: "Relevance", hint: "How closely the text matches" },
+  similarity: { label: "Relevance", hint: "How closely the words and their meaning match" },
   authority: { label: "Authority", hint: "Citations and the standing of the venue" },
   popularity: { label: "Popularity", hint: "Downloads and readers" },
   recentness: { label: "Recency", reversed: "Age", hint: "Left for older work, right for newer" },
+  interest: { label: "Your interests", hint: "Close to your library, by topic and author" },
   coread: { label: "Read together", hint: "Held by readers with similar libraries" },
   links: { label: "Citation links", hint: "Cites, or is cited by, what you like" },
+  cocited: { label: "Cited together", hint: "Cited along with what you like, or by close matches" },
+  shared_references: { label: "Shared references", hint: "Cites the same work as what you like" },
 };
 
 export const SOURCES = {

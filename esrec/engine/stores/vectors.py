@@ -1,0 +1,171 @@
+"""Articles' vectors, in an index of their own for each model, so that two models never mix.
+
+A document has the article's id, the hash of the text that was embedded, and the vector twice: `packed` to be read
+back, and `nearby` for the engine's k-NN.
+"""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from esrec.config import NO_MODEL, Settings
+from esrec.engine.cache import Cached
+from esrec.engine.connection import Connection, Search, batched, binary_value, hits_of
+from esrec.engine.fields.mapping import keyword
+from esrec.engine.indices import Additions, ensure_index, mappings_of
+from esrec.engine.paging import distinct_values
+from esrec.engine.queries.clauses import exists, having
+from esrec.errors import EngineError
+from esrec.meaning.loading import model_if_any
+from esrec.meaning.model import Model
+from esrec.model.json import Json
+from esrec.ranking.vectors import Vector, as_bytes, unit_rows
+
+SAMPLE = 1000  # vectors that stand for the whole catalogue
+MOST_NEAREST = 10_000
+LEAN = {"_source": False, "stored_fields": "_none_", "track_total_hits": False}
+
+
+class Embedded(NamedTuple):
+    id: str
+    text: str  # its hash
+    vector: Vector | None  # None for a language that the model does not know
+
+
+@dataclass(frozen=True)
+class VectorSpace:
+    """One model's vectors for one catalogue."""
+
+    model: Model
+    alias: str
+    knn: str | None  # the type of `nearby`, if the engine has k-NN
+    mean: Vector
+
+    def centred(self, vectors: Vector) -> Vector:
+        """Without what all articles have in common, which says nothing of a reader."""
+        return unit_rows(vectors - self.mean)
+
+    def nearest(self, vector: Vector, count: int) -> Search:
+        count, query = min(count, MOST_NEAREST), as_bytes(vector).tolist()
+        clause: Json = {"nearby": {"vector": query, "k": count}}
+        if self.knn == "dense_vector":
+            clause = {"field": "nearby", "query_vector": query, "num_candidates": count}
+        return Search(self.alias, {"query": {"knn": clause}, "size": count, "docvalue_fields": ["id"], **LEAN})
+
+    def search_for(self, ids: Sequence[str]) -> Search:
+        body = {"query": having(keyword("id"), ids), "size": len(ids), "docvalue_fields": ["id", "packed"], **LEAN}
+        return Search(self.alias, body)
+
+
+def cosines_in(reply: Json) -> dict[str, float]:
+    """From the reply to `nearest`. Both engines score (1 + cosine) / 2."""
+    return {hit["fields"]["id"][0]: 2 * hit["_score"] - 1 for hit in hits_of(reply)}
+
+
+def vectors_in(reply: Json) -> dict[str, Vector]:
+    hits = [hit for hit in hits_of(reply) if "packed" in hit["fields"]]
+    if not hits:
+        return {}
+    packed = np.frombuffer(b"".join(binary_value(hit, "packed") for hit in hits), np.int8)
+    rows = unit_rows(packed.reshape(len(hits), -1).astype(np.float32))
+    return {hit["fields"]["id"][0]: row for hit, row in zip(hits, rows, strict=True)}
+
+
+class VectorStore:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        self._connection = connection
+        self._settings = settings
+        self.spaces = Cached(self._find)  # one or none
+
+    @property
+    def space(self) -> VectorSpace | None:
+        return next(iter(self.spaces.get()), None)
+
+    def get(self, space: VectorSpace, ids: Sequence[str]) -> dict[str, Vector]:
+        return vectors_in(self._connection.searches([space.search_for(ids)])[0]) if ids else {}
+
+    def prepare(self, model: Model) -> None:
+        """With k-NN in whichever form the engine has it, or else without."""
+        for extra in _knn_forms(model.dimensions):
+            try:
+                ensure_index(self._connection, self._settings, "vectors", self._alias(model), extra)
+                return
+            except EngineError as error:
+                if error.status != 400 or not extra:
+                    raise
+
+    def texts(self, model: Model, ids: Sequence[str]) -> dict[str, str]:
+        """The hash of the text that each article was embedded from."""
+        return {
+            id: found["_source"]["text"] for id, found in self._connection.documents(self._alias(model), ids).items()
+        }
+
+    def ids(self, model: Model) -> Iterator[str]:
+        return (id for id, _ in distinct_values(self._connection, self._alias(model), "id"))
+
+    def count(self, model: Model) -> int:
+        return self._connection.count(self._alias(model))
+
+    def save(self, model: Model, embedded: Sequence[Embedded]) -> None:
+        has_knn = _knn_of(*mappings_of(self._connection, self._alias(model)).values())
+        operations = []
+        for id, text, vector in embedded:
+            document: Json = {"id": id, "text": text}
+            if vector is not None:
+                packed = as_bytes(vector)
+                document |= {"packed": b64encode(packed.tobytes()).decode()} | ({"nearby": packed} if has_knn else {})
+            operations.append(({"index": {"_id": id}}, document))
+        self._connection.write(self._alias(model), operations)
+
+    def delete(self, model: Model, ids: Iterable[str]) -> None:
+        for batch in batched(ids, SAMPLE):
+            self._connection.delete(self._alias(model), batch)
+
+    def refresh(self, model: Model) -> None:
+        self._connection.refresh(self._alias(model))
+        self.spaces.forget()
+
+    def aliases(self) -> dict[str, Json]:
+        """Those of all models, with their mappings."""
+        mappings = mappings_of(self._connection, f"esrec-vectors-*-{self._settings.index}-v1")
+        own = rf"(esrec-vectors-\w+-{re.escape(self._settings.index)})-v1"
+        return {match[1]: mapping for name, mapping in mappings.items() if (match := re.fullmatch(own, name))}
+
+    def _alias(self, model: Model) -> str:
+        return f"esrec-vectors-{model.key}-{self._settings.index}"
+
+    def _find(self) -> list[VectorSpace]:
+        """The model is loaded only for a catalogue that has vectors."""
+        if self._settings.embedding_model == NO_MODEL or not (aliases := self.aliases()):
+            return []
+        model = model_if_any(self._settings.embedding_model)
+        if not model or (alias := self._alias(model)) not in aliases:
+            return []
+        # Hashes are in no order, so the first of them are a fair sample, and the same in every process.
+        body = {
+            "query": exists(keyword("packed")),
+            "size": SAMPLE,
+            "sort": ["text"],
+            "docvalue_fields": ["id", "packed"],
+        }
+        sample = list(vectors_in(self._connection.search(alias, body | LEAN)).values())
+        if not sample:
+            return []
+        mean = np.sum(sample, axis=0) / (len(sample) + 10)  # a few articles do not show what is common to all
+        return [VectorSpace(model, alias, _knn_of(aliases[alias]), mean)]
+
+
+def _knn_of(mapping: Json) -> str | None:
+    kind: str | None = mapping["properties"].get("nearby", {}).get("type")
+    return kind
+
+
+def _knn_forms(dimensions: int) -> list[Additions | None]:
+    method = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
+    opensearch = {"type": "knn_vector", "dimension": dimensions, "data_type": "byte", "method": method}
+    elasticsearch = {"type": "dense_vector", "dims": dimensions, "element_type": "byte", "similarity": "cosine"}
+    return [Additions({"knn": True}, {"nearby": opensearch}), Additions({}, {"nearby": elasticsearch}), None]

@@ -1,0 +1,32 @@
+"""Finds the weights under which the wanted candidates are likeliest to be chosen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from esrec.ranking.vikor import Floats
+
+RIDGE = 0.05
+NEWTON_STEPS = 20
+
+
+def choice_weights(lists: Sequence[tuple[Floats, Floats]], size: int) -> Floats:
+    """From each list's criteria (candidates by `size`) and gains.
+
+    Newton's method on a softmax over each list: that is smooth, where NDCG itself is too noisy to climb.
+    """
+    # A list with many answers counts for more, but not in proportion.
+    useful = [(features, gains / np.sqrt(gains.sum())) for features, gains in lists if gains.any()]
+    weights = np.zeros(size)
+    for _ in range(NEWTON_STEPS):
+        gradient, hessian = -RIDGE * weights, RIDGE * np.eye(size)
+        for features, chosen in useful:
+            scores = features @ weights
+            odds = np.exp(scores - scores.max())
+            share = odds / odds.sum()
+            centred = features - share @ features
+            gradient += chosen @ centred
+            hessian += chosen.sum() * (centred.T * share) @ centred
+        step = np.linalg.solve(hessian, gradient)
+        weights += step / max(np.abs(step).max() / 2, 1)  # a full step from far away can overshoot
+    return weights

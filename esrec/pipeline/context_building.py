@@ -1,0 +1,73 @@
+"""Gathers what is known of a request before any candidate is sought."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from esrec.context import Anchors, Context, RequestVectors
+from esrec.engine.fields.schema import Schema
+from esrec.engine.stores.bundle import Stores
+from esrec.engine.stores.vectors import VectorSpace
+from esrec.model.identity import normal_doi
+from esrec.model.json import Json
+from esrec.model.profile import Profile, Tuned
+from esrec.model.request import Request
+from esrec.ranking.vectors import unit_rows
+
+MOST_ANCHORS = 500  # of the likes in a library, and as many dislikes
+LIKES_WITH_VECTORS, DISLIKES_WITH_VECTORS = 50, 10
+
+
+def context_for(stores: Stores, request: Request, profile: Profile, tuned: Tuned | None, is_portals: bool) -> Context:
+    description = stores.catalog.description.get()
+    liked = stores.catalog.hits_named(request.like) if request.like else {}
+    return Context(
+        request=request,
+        kind="search" if is_portals else request.kind,
+        is_portals=is_portals,
+        stores=stores,
+        description=description,
+        counts=stores.profiles.counts.get(),
+        profile=profile,
+        tuned=tuned,
+        liked_texts={id: description.schema.content(hit) for id, hit in liked.items()},
+        anchors=_liked_anchors(description.schema, liked) if liked else _library_anchors(profile),
+        space=(space := stores.vectors.space),
+        vectors=_vectors(stores, space, request, list(liked), profile) if space else RequestVectors(),
+    )
+
+
+def _liked_anchors(schema: Schema, liked: Mapping[str, Json]) -> Anchors:
+    lists = schema.candidates(list(liked.values()), ("references", "doi")).lists
+    dois = {doi: 1.0 for cell in lists["doi"] for doi in cell[:1]}
+    cited = Counter(chain.from_iterable(lists["references"]))
+    return Anchors(dict.fromkeys(liked, 1.0), dois, cited, citers=cited, is_library=False)
+
+
+def _library_anchors(profile: Profile) -> Anchors:
+    learned = profile.learned
+    weights = profile.history.strongest(MOST_ANCHORS, MOST_ANCHORS)
+    return Anchors(weights, learned.dois, learned.cited, learned.citers, is_library=True)
+
+
+def _vectors(
+    stores: Stores, space: VectorSpace, request: Request, liked: Sequence[str], profile: Profile
+) -> RequestVectors:
+    weights = profile.history.strongest(LIKES_WITH_VECTORS, DISLIKES_WITH_VECTORS)
+    stored = stores.vectors.get(space, list({*liked, *weights}))
+    typed = request.text or (request.query if request.query and not normal_doi(request.query) else None)
+    parts = [stored[id] for id in liked if id in stored]
+    if typed and (vector := space.model.vector_of_query(typed)) is not None:
+        parts.append(vector)
+
+    stated = {text: v for text in profile.stated_interests if (v := space.model.vector_of_query(text)) is not None}
+    likes = {id: weight for id, weight in weights.items() if weight > 0}
+    coverage = sum(weight for id, weight in likes.items() if id in stored) / sum(likes.values()) if likes else 1.0
+    return RequestVectors(
+        request=unit_rows(np.sum(parts, axis=0)) if parts else None,
+        library={id: stored[id] for id in weights if id in stored},
+        stated=stated,
+        coverage=max(coverage, 0.5) if stated else coverage,
+    )

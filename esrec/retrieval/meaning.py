@@ -1,0 +1,55 @@
+"""The articles whose vectors lie nearest, by the engine's own k-NN."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+
+from esrec.context import Context
+from esrec.engine.connection import Search
+from esrec.engine.stores.vectors import cosines_in
+from esrec.model.json import Json
+from esrec.ranking.vectors import Vector, unit_rows
+from esrec.retrieval.source import Finding, Findings
+
+LEAST_COSINE = 0.33  # something is always nearest, even to nonsense
+FILTERED_REACH = 10  # the filters apply afterwards, so with any, ask for this many times more
+
+
+class Meaning:
+    name = "meaning"
+
+    def applies(self, context: Context) -> bool:
+        return bool(context.space and context.space.knn and _targets(context)) and not context.is_portals
+
+    def searches(self, context: Context) -> Sequence[Search]:
+        targets, space = _targets(context), context.space
+        is_narrowed = context.request.is_filtered or context.stores.catalog.visible
+        count = _quota(context) * (FILTERED_REACH if is_narrowed else 1) // len(targets)
+        left_out = len(context.liked_texts) + min(len(context.seen), context.request.t)
+        return (
+            [space.nearest(vector, max(count, context.request.k) + left_out) for vector in targets.values()]
+            if space
+            else []
+        )
+
+    def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
+        near = [[id for id, cosine in cosines_in(reply).items() if cosine >= LEAST_COSINE] for reply in replies]
+        in_turns = [id for ids in zip_longest(*near) for id in ids if id]
+        matched = [text for text, ids in zip(_targets(context), near, strict=True) if text and ids]
+        return Finding(
+            proposed=in_turns, quota=_quota(context), scores=dict.fromkeys(in_turns, 1.0), matched_interests=matched
+        )
+
+
+def _quota(context: Context) -> int:
+    return context.request.t // 2 or 1
+
+
+def _targets(context: Context) -> dict[str, Vector]:
+    """By the stated interest that each stands for, if any."""
+    vectors = context.vectors
+    if context.kind != "reader":
+        return {} if vectors.request is None else {"": vectors.request}
+    liked = [vector * weight for id, vector in vectors.library.items() if (weight := context.profile.library[id]) > 0]
+    return ({"": unit_rows(np.sum(liked, axis=0))} if liked else {}) | dict(vectors.stated)
