@@ -67,6 +67,7 @@ class Weighting:
     source: WeightsSource = "default"
     v: float = 0.5
     notes: Sequence[str] = ()
+    wanted: Weights = field(default_factory=dict)  # before any criterion was dropped
 
     @property
     def is_stated(self) -> bool:

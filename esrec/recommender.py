@@ -1,6 +1,7 @@
 """The facade."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
@@ -14,11 +15,13 @@ from esrec.engine.stores.bundle import Stores
 from esrec.formats.loading import (
     ArticleSources,
     EventSources,
+    File,
     LevelFiles,
     Owner,
     each,
     read_articles,
     read_events,
+    read_library,
     read_tables,
 )
 from esrec.formats.options import ReadOptions
@@ -84,7 +87,7 @@ class Recommender:
         return self._run(like=like, text=text, user=user, **options)
 
     def search(self, query: str, *, user: str | None = None, **options: Unpack[Options]) -> Result:
-        """The query is plain words. Unlike `recommend`, it also finds what the reader has read."""
+        """Words, with any "phrase", -word or author:Name. It also finds what the reader has read."""
         return self._run(query=query or "", user=user, **options)
 
     def article(self, name: str) -> Article:
@@ -103,7 +106,7 @@ class Recommender:
         self._catalog.require_visibility()
         weigher, statistics = self._pipeline.weigher, self._catalog.statistics
         venues = self._catalog.commonest("venue", LISTED_VENUES)
-        return Overview(statistics.size, weigher.names, weigher.presets, venues, statistics.years)
+        return Overview(statistics.size, weigher.names, weigher.presets, self.settings.t, venues, statistics.years)
 
     def check(self) -> None:
         """Raises unless requests can be served now."""
@@ -127,11 +130,11 @@ class Recommender:
         """As `record`, for some events at the cost of one. For thousands, use `import_events`."""
         self._recorder.record(events)
 
-    def withdraw(self, user: str, article: str) -> int:
-        """As if the reader had never touched the article. Returns how many events that took back."""
+    def withdraw(self, user: str, article: str, action: Action | None = None) -> int:
+        """As if the reader had never touched the article, or never done that to it. Returns the number of events."""
         check_id(user, "user")
         check_id(article, "article")
-        return self._recorder.withdraw(user, article.strip())
+        return self._recorder.withdraw(user, article.strip(), action)
 
     def import_events(
         self,
@@ -158,6 +161,16 @@ class Recommender:
         self._recorder.add(items, report, progress, replace)
         return report
 
+    def import_library(self, user: str, path: File, *, library: str, replace: bool = False) -> ImportReport:
+        """As `import_events`, for a file that a reader sent: whatever it holds, it can only make saves of theirs."""
+        check_id(user, "user")
+        check_id(library, "library")
+        report = ImportReport()
+        if replace:
+            self._recorder.check_replaceable(user, {library})
+        self._recorder.add(read_library(Path(path), Owner(user, library)), report, ignore_progress, replace)
+        return report
+
     def profile(self, user: str) -> ReaderSummary:
         profile, tuned = self._to_show(user)
         weighting = self._pipeline.context(self._request(user=user), profile, tuned).weighting
@@ -176,17 +189,29 @@ class Recommender:
         return library_file(self.stores, self._to_show(user)[0], format)
 
     def set_profile(
-        self, user: str, *, weights: StatedWeights | None = None, interests: Sequence[str] | None = None
+        self,
+        user: str,
+        *,
+        weights: StatedWeights | None = None,
+        interests: Sequence[str] | None = None,
+        add_interests: Sequence[str] = (),
+        remove_interests: Sequence[str] = (),
     ) -> None:
         """Learning never overwrites these. An empty value clears one; None leaves it as it is."""
         check_id(user, "user")
-        stated: Json = {}
-        if weights is not None:
-            stated["stated_weights"] = self._pipeline.weigher.parse(weights) if weights else {}
-        if interests is not None:
-            stated["stated_interests"] = interests_in(interests)
+        parsed = self._pipeline.weigher.parse(weights) if weights else {}
+
+        def stated(profile: Profile) -> Profile:
+            before = interests_in(profile.stated_interests if interests is None else interests)
+            kept = [text for text in before if text not in interests_in(remove_interests)]
+            return replace(
+                profile,
+                stated_weights=profile.stated_weights if weights is None else parsed,
+                stated_interests=interests_in([*kept, *interests_in(add_interests)]),
+            )
+
         self.stores.prepare_for_readers()
-        self._sync.rebuild(user, **stated)
+        self._sync.rebuild(user, stated)
 
     def export_profile(self, user: str) -> Json:
         check_id(user, "user")

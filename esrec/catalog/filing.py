@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from esrec.catalog.levels import Levels
@@ -10,11 +11,14 @@ from esrec.catalog.merging import merge, origin_after
 from esrec.catalog.recognising import Arrival, names_of, retitled, same_paper
 from esrec.model.article import Article, Record
 from esrec.model.identity import KEY_FIELDS, digest, fingerprint, title_digest
+from esrec.model.people import keys_of_author
 from esrec.model.report import IndexReport, Problem
 
 
 def with_derived(article: Article, levels: Levels) -> Article:
     derived: Article = {"title_key": title_digest(article["title"]), "fingerprint": fingerprint(article)}
+    if "authors" in article:
+        derived["author_keys"] = list(dict.fromkeys(chain.from_iterable(map(keys_of_author, article["authors"]))))
     if "year" in article:
         derived["published"] = article["year"] * 100 + article.get("month", 0)
     return article | derived | levels.of(article)

@@ -16,6 +16,7 @@ COMMANDS = {
     "reindex": ("catalog", "Rebuild the catalogue behind its alias, or roll back."),
     "recommend": ("recommend", "Recommend articles for a reader, liked articles or a text."),
     "search": ("recommend", "Search, and rank the hits by a reader's weights."),
+    "show": ("show", "Show one article."),
     "feedback": ("feedback", "Record, import or withdraw what readers did."),
     "profile": ("profile", "Show, set, export or delete a reader's profile and library."),
     "tune": ("evaluate", "Fit the catalogue's default weights to its readers."),

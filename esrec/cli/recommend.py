@@ -41,10 +41,12 @@ OPTIONS: list[Callable[[Any], Any]] = [
     click.option("--weights", "--preset", "-w", metavar="A=1,B=2", help=f"Weights, or a preset: {', '.join(PRESETS)}."),
     click.option("-k", type=int, help="Hits on a page.  [default: 10]"),
     click.option("-t", type=int, help="Candidates to rank.  [default: 100]"),
-    click.option("-v", type=float, help="From 0 (rank by worst regret) to 1 (by total regret).  [default: 0.5]"),
+    click.option("-v", type=float, help="From 0 (rank by worst regret) to 1 (by total regret)."),
     click.option("--page", type=int, help="From 1."),
     click.option("--years", "--year", callback=_years, metavar="FROM-TO", help="Either end may be left open."),
-    click.option("--venue", multiple=True, help="Only this venue. Repeatable, as are the next three."),
+    click.option("--since", metavar="DATE", help="Published from this year, month or day on, such as 2026-06."),
+    click.option("--author", multiple=True, help="Only by this author. Repeatable, as are the next four."),
+    click.option("--venue", multiple=True, help="Only this venue."),
     click.option("--type", multiple=True, help="Only this type, such as article."),
     click.option("--language", multiple=True, help="Only this language, such as en."),
     click.option("--exclude", multiple=True, metavar="ID", help="Leave this article out."),
@@ -77,7 +79,10 @@ def recommend(settings: Settings, explain: bool, format: Format, as_json: bool, 
 def search(
     settings: Settings, query: tuple[str, ...], explain: bool, format: Format, as_json: bool, **request: Any
 ) -> None:
-    """Search for plain words, a title or a DOI, and rank the hits by a reader's weights."""
+    """Search for words, a name, a title, a DOI or an id, and rank the hits by a reader's weights.
+
+    The query may hold "a phrase", -word and author:Name. Quote it whole, so that the shell passes those on.
+    """
     _show(Recommender(config=settings).search(" ".join(query), **request), "json" if as_json else format, explain)
 
 

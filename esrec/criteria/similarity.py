@@ -14,7 +14,7 @@ from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import blended, relative
 from esrec.ranking.terms import dot, unit, weighted_mean
 from esrec.ranking.vikor import Floats
-from esrec.retrieval.known_item import KnownItem
+from esrec.retrieval.lineup import first_rows
 from esrec.retrieval.meaning import LEAST_COSINE
 
 WORDS_SHARE = 0.4
@@ -34,7 +34,7 @@ class Similarity:
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
         by_cosine = context.settings.similarity == "cosine" and not context.is_portals
         words = _cosines(context, candidates.ids) if by_cosine else candidates.words.copy()
-        if exact := candidates.rows_from(KnownItem.name):
+        if exact := first_rows(candidates):
             words[exact] = words.max() or 1.0
         if context.kind == "reader":
             return _for_a_reader(context, candidates, words, by_cosine)
@@ -70,7 +70,7 @@ def _cosines(context: Context, ids: Sequence[str]) -> Floats:
     request, catalog = context.request, context.stores.catalog
     vectoriser, hits = Vectoriser(catalog.connection, context.schema), catalog.hits(ids)
     targets = [interest.terms for interest in context.profile.learned.interests]
-    if asked := [*context.liked_texts.values(), *filter(None, [request.query, request.text])]:
+    if asked := [*context.liked_texts.values(), *filter(None, [request.parsed.words, request.text])]:
         targets = [unit(weighted_mean((unit(vector), 1.0) for vector in vectoriser.vectors(asked)))]
     vectors = vectoriser.vectors([context.schema.content(hits[id]) if id in hits else "" for id in ids])
     return np.array([max((dot(vector, target) for target in targets), default=0.0) for vector in map(unit, vectors)])

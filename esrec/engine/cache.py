@@ -1,11 +1,13 @@
 """A value that is slow to load and changes slowly."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from esrec.engine.deadline import deadline, seconds_left, too_late
 from esrec.errors import EsrecError, MissingIndex
 
 T = TypeVar("T")
@@ -27,8 +29,7 @@ class Cached(Generic[T]):
 
     def get(self) -> T:
         if (value := self.current) is None:
-            with self._loading:
-                return self._reload() if self.current is None else self.current
+            return self._first()
         if time.monotonic() > self._expires and self._loading.acquire(blocking=False):
             threading.Thread(target=self._refresh, daemon=True).start()
         return value
@@ -36,6 +37,16 @@ class Cached(Generic[T]):
     def forget(self) -> None:
         with self._loading:
             self.current = None
+
+    def _first(self) -> T:
+        """One caller loads it, however long that takes: under a deadline, a large catalogue's might never load."""
+        if not self._loading.acquire(timeout=seconds_left(threading.TIMEOUT_MAX)):
+            raise too_late()
+        try:
+            with deadline(math.inf):
+                return self._reload() if self.current is None else self.current
+        finally:
+            self._loading.release()
 
     def _reload(self) -> T:
         started = time.monotonic()

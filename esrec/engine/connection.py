@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
+from esrec.engine.deadline import seconds_left
 from esrec.engine.transport import JSON, NDJSON, Send
 from esrec.errors import AccessDenied, EngineError, EngineUnavailable, EsrecError, InvalidRequest, MissingIndex
 from esrec.model.json import Json
@@ -112,7 +113,7 @@ class Connection:
 
     def count(self, index: str, query: Json | None = None) -> int:
         reply = self.search(index, {"size": 0, "track_total_hits": True, "query": query or {"match_all": {}}})
-        return int(reply["hits"]["total"]["value"])
+        return total_in(reply)
 
     def versions(self) -> list[str]:
         """Of the cluster's nodes."""
@@ -180,6 +181,10 @@ def hits_of(reply: Json) -> list[Json]:
     return hits
 
 
+def total_in(reply: Json) -> int:
+    return int(reply["hits"]["total"]["value"])
+
+
 def binary_value(hit: Json, field: str) -> bytes:
     return b64decode(hit["fields"][field][0] + "==")  # the engine may leave out the padding
 
@@ -196,7 +201,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def pause(attempt: int) -> None:
-    time.sleep(0.1 * 2**attempt * random.uniform(0.5, 1))
+    time.sleep(seconds_left(0.1 * 2**attempt * random.uniform(0.5, 1)))
 
 
 def _encode(body: Json) -> bytes:

@@ -17,6 +17,7 @@ import elastic_transport
 import orjson
 
 from esrec.config import Settings
+from esrec.engine.deadline import seconds_left
 from esrec.errors import ConfigError, EngineUnavailable
 
 JSON = "application/json"
@@ -91,9 +92,10 @@ def to_address(address: Address, timeout: float) -> Send:
 
     def send(method: str, path: str, params: dict[str, str], body: bytes | None, media: str) -> tuple[int, Any]:
         target = f"{path}?{urlencode(params)}" if params else path
+        seconds = seconds_left(timeout)
         try:
             meta, data = node.perform_request(
-                method, target, body, elastic_transport.HttpHeaders({"content-type": media})
+                method, target, body, elastic_transport.HttpHeaders({"content-type": media}), seconds
             )
         except elastic_transport.TlsError:
             raise ConfigError(
@@ -102,7 +104,7 @@ def to_address(address: Address, timeout: float) -> Send:
             ) from None
         except elastic_transport.ConnectionTimeout:
             raise EngineUnavailable(
-                f"The engine at {address.url} did not answer in {timeout:g} s. Check its load, or raise `timeout`.",
+                f"The engine at {address.url} did not answer in {seconds:.3g} s. Check its load, or raise `timeout`.",
                 kind="timeout",
             ) from None
         except elastic_transport.TransportError:

@@ -15,7 +15,7 @@ from esrec.formats.options import ReadOptions
 from esrec.model.article import ARTICLE_KEYS, LevelKind, LevelTable, Record
 from esrec.model.event import Event
 from esrec.model.identity import fingerprint
-from esrec.model.report import FileSummary, ImportReport, IndexReport, Problem, Progress
+from esrec.model.report import FileSummary, ImportReport, IndexReport, Problem, Progress, ignore_progress
 
 File: TypeAlias = str | PathLike[str]
 ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]
@@ -78,6 +78,11 @@ def read_events(
             for item in _tracked(file, Path(source), progress):
                 yield _as_save(item, owner) if isinstance(item, Record) else item
             report.skipped += file.skipped
+
+
+def read_library(path: Path, owner: Owner) -> Iterator[Event | Problem]:
+    items = _tracked(ArticleFile(path), path, ignore_progress)
+    return (_as_save(item, owner) if isinstance(item, Record) else item for item in items)
 
 
 def _as_save(record: Record, owner: Owner) -> Event:

@@ -49,5 +49,32 @@ def person_key(name: str) -> str:
     return f"{_closed_up(first)} {_closed_up(last)}"
 
 
+@lru_cache(maxsize=1 << 16)
+def keys_of_author(name: str) -> tuple[str, ...]:
+    """What an author is found by: "rao", "rao k" and "rao kiran", or "rao k." where only the initial is known."""
+    given, _, family = person_key(name).rpartition(" ")
+    if not given:
+        return (family,)
+    return family, f"{family} {given[0]}", f"{family} {given}" + "." * (len(given) == 1)
+
+
+def keys_sought(name: str) -> list[str]:
+    """Of the authors whom a typed name may mean, in either order."""
+    words = name.split()
+    orders = [name]
+    if "," not in name and len(words) > 1 and all(len(fold(word)) == 1 for word in words[2:]):
+        orders.append(f"{words[0]}, {' '.join(words[1:])}")
+    keys = []
+    for given, _, family in (person_key(order).rpartition(" ") for order in orders):
+        keys += [f"{family} {given}", f"{family} {given[0]}."] if given else [family]
+    return keys
+
+
+def could_be_full_name(text: str) -> bool:
+    if _CHINESE.fullmatch(text):
+        return 2 <= len(text) <= 4
+    return 2 <= len(text.replace(",", " ").split()) <= 4 and not any(map(str.isdigit, text))
+
+
 def _closed_up(text: str) -> str:
     return fold(text).replace(" ", "")

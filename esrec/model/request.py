@@ -1,13 +1,18 @@
 """What a caller asks for."""
 
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from esrec.errors import InvalidRequest
-from esrec.model.identity import check_id
+from esrec.model.identity import check_id, normal_doi
 from esrec.model.json import Json
+from esrec.model.query import ParsedQuery, parse_query
 from esrec.model.weights import StatedWeights, check_v
 
 MAX_QUERY = 1000
@@ -38,6 +43,8 @@ class Options(TypedDict, total=False):
     page: int | None  # from 1
     exclude: Sequence[str] | None
     years: tuple[int | None, int | None] | None  # first and last
+    since: date | str | None  # a day, or text such as "2026-06"
+    author: str | Sequence[str] | None
     venue: str | Sequence[str] | None
     type: str | Sequence[str] | None
     language: str | Sequence[str] | None
@@ -57,6 +64,8 @@ class Request:
     page: int = 1
     exclude: Sequence[str] = ()
     years: tuple[int | None, int | None] = (None, None)
+    since: date | None = None
+    author: Sequence[str] = ()
     venue: Sequence[str] = ()
     type: Sequence[str] = ()
     language: Sequence[str] = ()
@@ -71,7 +80,7 @@ class Request:
             check_v(self.v)
         if self.user is not None:
             check_id(self.user, "user")
-        for name in ("like", "exclude", "venue", "type", "language"):
+        for name in ("like", "exclude", "author", "venue", "type", "language"):
             object.__setattr__(self, name, names_in(getattr(self, name), name))
         for name, limit in (("query", MAX_QUERY), ("text", MAX_TEXT)):
             text = getattr(self, name)
@@ -79,6 +88,8 @@ class Request:
                 raise InvalidRequest(f"The {name} must have from 1 to {limit:,} characters.", name)
         if len(self.like) > MAX_LIKED:
             raise InvalidRequest(f"Give at most {MAX_LIKED} liked articles, or import them as a library.", "like")
+        if self.since is not None:
+            object.__setattr__(self, "since", _day_of(self.since))
         self._check_filters()
 
     @property
@@ -87,9 +98,28 @@ class Request:
             return "search"
         return "related" if self.like else "text" if self.text else "reader"
 
+    @cached_property
+    def doi(self) -> str | None:
+        """If that is what the query is."""
+        return normal_doi(self.query or "")
+
+    @cached_property
+    def parsed(self) -> ParsedQuery:
+        return parse_query(self.query) if self.query and not self.doi else ParsedQuery()
+
     @property
     def is_filtered(self) -> bool:
-        return any((*self.years, self.venue, self.type, self.language, self.filter, self.exclude))
+        options = (
+            *self.years,
+            self.since,
+            self.author,
+            self.venue,
+            self.type,
+            self.language,
+            self.filter,
+            self.exclude,
+        )
+        return any(options) or self.parsed.has_clauses
 
     def _check_filters(self) -> None:
         if self.filter is not None and not isinstance(self.filter, dict):
@@ -112,7 +142,7 @@ def names_in(value: Any, name: str) -> list[str]:
 
 def interests_in(given: str | Sequence[str]) -> list[str]:
     texts = [str(text).strip() for text in ([given] if isinstance(given, str) else given)]
-    interests = [text for text in texts if text]
+    interests = list(dict.fromkeys(filter(None, texts)))
     if len(interests) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in interests):
         raise InvalidRequest(f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests")
     return interests
@@ -121,3 +151,11 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
 def check_count(value: object, name: str) -> None:
     if not isinstance(value, Integral) or not 1 <= int(value) < 2**31:
         raise InvalidRequest(f"{name} must be a whole number from 1, not {value!r}.", name)
+
+
+def _day_of(given: object) -> date:
+    parts = re.fullmatch(r"([1-9]\d{3})(?:-(\d\d?)(?:-(\d\d?)(?:[T ].*)?)?)?", str(given).strip())
+    with suppress(ValueError):
+        if parts and int(parts[1]) < 9998:
+            return date(int(parts[1]), int(parts[2] or 1), int(parts[3] or 1))
+    raise InvalidRequest(f"Cannot read {given!r} as a date: write 2026, 2026-06 or 2026-06-15.", "since")

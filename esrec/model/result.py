@@ -38,7 +38,7 @@ class Hit:
     s: float
     r: float
     criteria: dict[str, Score]
-    exact_match: bool  # it has the title or DOI that was searched for
+    exact_match: bool  # it has the title, DOI or id that was searched for
     article: Article
     reasons: list[str] = field(default_factory=list)  # in a reader's words, the weightiest first
     feedback: Feedback | None = None  # from the reader of the request
@@ -56,6 +56,9 @@ class Result:
     compromise: list[str]  # ids that VIKOR cannot tell from the best
     notes: list[str]  # what was dropped, or why the list is short
     partial: bool  # part of the engine did not answer
+    wanted_weights: dict[str, float] = field(default_factory=dict)  # before any criterion was dropped
+    suggestion: str | None = None  # a likelier spelling of the query
+    respelled: bool = False  # the query as typed found nothing, so the hits are the suggestion's
     seconds: dict[str, float] = field(default_factory=dict, compare=False, repr=False)  # by stage
 
     def __iter__(self) -> Iterator[Hit]:
@@ -99,5 +102,6 @@ class Overview:
     articles: int
     criteria: list[str]
     presets: dict[str, dict[str, float]]
+    t: int  # the most hits that one page can have
     venues: list[str]  # the commonest first
     years: list[int]  # the first and the last, or none if no article has a date

@@ -13,6 +13,7 @@ from esrec.ranking.candidates import Candidates
 from esrec.ranking.diversity import with_every_interest
 from esrec.ranking.vikor import Ranking, vikor
 from esrec.retrieval.known_item import KnownItem
+from esrec.retrieval.lineup import first_rows
 
 FLOOR = 0.25  # of the second best score for words; the best may be a copy of what was asked for
 
@@ -43,8 +44,9 @@ def arrange(context: Context, candidates: Candidates, measures: Mapping[str, Mea
     shares = [interest.share for interest in context.profile.learned.interests]
     if candidates.interest_of and len(shares) > 1 and weighting.weights["similarity"] > 0:
         order = with_every_interest(order, list(map(candidates.interest_of.get, candidates.ids)), shares)
-    if (exact := candidates.rows_from(KnownItem.name)) and not weighting.is_stated:
-        order = sorted(order, key=lambda row: row not in exact)
+    if named := set(first_rows(candidates)):
+        exact = set(candidates.rows_from(KnownItem.name))
+        order = sorted(order, key=lambda row: (row not in exact, row not in named))
     return Ranked(context.weighed_as(weighting), candidates, measures, ranking, order)
 
 

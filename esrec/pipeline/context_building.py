@@ -10,7 +10,6 @@ from esrec.context import Anchors, Context, RequestVectors
 from esrec.engine.fields.schema import Schema
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.vectors import VectorSpace
-from esrec.model.identity import normal_doi
 from esrec.model.json import Json
 from esrec.model.profile import Profile, Tuned
 from esrec.model.request import Request
@@ -57,7 +56,7 @@ def _vectors(
 ) -> RequestVectors:
     weights = profile.history.strongest(LIKES_WITH_VECTORS, DISLIKES_WITH_VECTORS)
     stored = stores.vectors.get(space, list({*liked, *weights}))
-    typed = request.text or (request.query if request.query and not normal_doi(request.query) else None)
+    typed = request.text or request.parsed.words
     parts = [stored[id] for id in liked if id in stored]
     if typed and (vector := space.model.vector_of_query(typed)) is not None:
         parts.append(vector)

@@ -36,10 +36,18 @@ def notes_on(ranked: Ranked) -> list[str]:
     return notes
 
 
+def spelling_notes(typed: str | None, suggestion: str | None, respelled: bool) -> list[str]:
+    if respelled:
+        return [f"No article matches “{typed}”, so these are the hits for “{suggestion}”."]
+    return [f"Did you mean “{suggestion}”?"] if suggestion else []
+
+
 def why_short(ranked: Ranked) -> str:
     context, count = ranked.context, len(ranked.order)
     if not context.statistics.size and not count:
         return "The catalogue is empty: add articles with `esrec index FILE`."
+    if doi := context.request.doi:
+        return f"{'No other' if count else 'No'} article has the DOI {doi}{_within(context)}."
     if count >= context.request.t:
         return f"Only the best {count} candidates are ranked: raise t to page further."
     found = f"Only {count} article{' was' if count == 1 else 's were'}" if count else "No article was"

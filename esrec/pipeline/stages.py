@@ -11,7 +11,8 @@ from esrec.model.result import Result
 from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.context_building import context_for
 from esrec.pipeline.explain import articles_needed, explain
-from esrec.pipeline.notes import basis_of, notes_on, why_short
+from esrec.pipeline.notes import basis_of, notes_on, spelling_notes, why_short
+from esrec.pipeline.respell import suggestion_for
 from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.score import score_candidates
 from esrec.pipeline.stopwatch import Stopwatch
@@ -39,7 +40,11 @@ class Pipeline:
 
     def result(self, context: Context, watch: Stopwatch) -> Result:
         """The page that the request asks for."""
-        candidates = retrieve(context)
+        typed, candidates = context.request.query, retrieve(context)
+        suggestion = suggestion_for(context, candidates)
+        if respelled := bool(suggestion and not candidates.words.any()):
+            context = self.context(replace(context.request, query=suggestion), context.profile, context.tuned)
+            candidates = retrieve(context)
         watch.lap("retrieve")
         ranked = self.rank(context, candidates)
         watch.lap("rank")
@@ -57,7 +62,12 @@ class Pipeline:
             candidates=len(ids),
             page=request.page,
             compromise=[ids[row] for row in ranked.ranking.compromise],
-            notes=notes_on(ranked) + ([why_short(ranked)] if len(rows) < request.k else []),
+            notes=spelling_notes(typed, suggestion, respelled)
+            + notes_on(ranked)
+            + ([why_short(ranked)] if len(rows) < request.k else []),
             partial=ranked.candidates.partial,
+            wanted_weights=weighting.wanted,
+            suggestion=suggestion,
+            respelled=respelled,
             seconds=watch.seconds,
         )

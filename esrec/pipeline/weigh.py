@@ -57,7 +57,7 @@ class Weigher:
             weights["similarity"] = 1.0
             notes.append("No weighted criterion is left, so the order is by content alone.")
         v = next(v for v in (context.request.v, self._settings.v, wish.v) if v is not None)
-        return Weighting(normalised(weights), wish.source, v, notes)
+        return Weighting(normalised(weights), wish.source, v, notes, normalised(wish.weights))
 
     def _wish(self, context: Context) -> Wish:
         profile, lean = context.profile, context.profile.learned.weights

@@ -158,7 +158,7 @@ class Reranker:
 
 
 def _with_words(context: Context, search: PortalSearch) -> Context:
-    words = None if context.weighting.is_stated else typed_words(search)
+    words = typed_words(search) if context.request.user else None
     return replace(context, request=replace(context.request, query=words)) if words else context
 
 

@@ -8,12 +8,13 @@ from functools import partial
 from esrec.engine.connection import batched
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import InvalidRequest
-from esrec.model.event import Event
+from esrec.model.event import ACTIONS, Action, Event
 from esrec.model.report import ImportReport, Problem, Progress
 from esrec.readers.locating import Locator
 from esrec.readers.syncing import ProfileSync
 
 EVENTS_PER_BATCH = 5000
+MARKS = ("save", "dismiss")  # one fact: taking back a save must not bring back an earlier dismissal
 ID_LENGTH = 20  # characters of an event's id
 
 
@@ -73,12 +74,15 @@ class Recorder:
                 "library",
             )
 
-    def withdraw(self, user: str, article: str) -> int:
+    def withdraw(self, user: str, article: str, action: Action | None) -> int:
         """Returns how many events there were, under any of the article's names."""
+        actions = ACTIONS if action is None else MARKS if action in MARKS else (action,)
 
         def about_it(events: Mapping[str, Event]) -> list[str]:
             ids = Locator(self._stores.catalog).locate({user: [*events.values(), Event(user, article)]})[user].ids
-            return [id for id, event in events.items() if ids[event.article] == ids[article]]
+            return [
+                id for id, event in events.items() if ids[event.article] == ids[article] and event.action in actions
+            ]
 
         self._stores.prepare_for_readers()
         withdrawn = self._delete(user, about_it)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from esrec.engine.connection import pause
 from esrec.engine.stores.bundle import Stores
@@ -68,11 +68,11 @@ class ProfileSync:
         """For a few events that were just stored. It reads no others, unless something is amiss."""
         self.update([user], lambda profiles: [self._extended(profiles[0], events)], refresh=True)
 
-    def rebuild(self, user: str, **stated: Any) -> None:
+    def rebuild(self, user: str, first: Callable[[Profile], Profile] = lambda profile: profile) -> None:
         """From all their events. It always saves, so that no older rebuild can."""
 
         def change(profiles: Sequence[Profile]) -> list[Profile]:
-            return self._rebuilt([replace(profiles[0], **stated)], Locator(self._catalog))
+            return self._rebuilt([first(profiles[0])], Locator(self._catalog))
 
         self.update([user], change, refresh=True, always=True)
 

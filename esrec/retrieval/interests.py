@@ -8,7 +8,7 @@ from esrec.context import Context
 from esrec.engine.connection import Search, hits_of
 from esrec.engine.queries.content import best_of, weighted_terms
 from esrec.model.json import Json
-from esrec.ranking.diversity import factors_for_turns
+from esrec.ranking.diversity import TOP, factors_for_turns
 from esrec.retrieval.source import Finding, Findings
 
 
@@ -19,7 +19,7 @@ class Interests:
         return context.kind == "reader" and bool(context.profile.learned.interests)
 
     def searches(self, context: Context) -> Sequence[Search]:
-        t, least = context.request.t, context.request.k
+        t, least = context.request.t, min(context.request.t, TOP)
         sizes = [max(round(t * interest.share), least) for interest in context.profile.learned.interests]
         return list(map(context.scope.best, _queries(context), sizes))
 

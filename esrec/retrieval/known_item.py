@@ -1,11 +1,10 @@
-"""The article whose title or DOI is the query."""
+"""The article whose title, DOI or id is the query."""
 
 from collections.abc import Sequence
 
 from esrec.context import Context
 from esrec.engine.connection import Search, hits_of
 from esrec.model.folding import title_key
-from esrec.model.identity import normal_doi
 from esrec.model.json import Json
 from esrec.retrieval.source import Finding, Findings
 
@@ -20,11 +19,12 @@ class KnownItem:
         return [context.scope.known_as(context.request.query or "")]
 
     def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
-        query, hits = context.request.query or "", hits_of(replies[0])
-        titles = [context.schema.article(hit).get("title", "") for hit in hits]
-        ids = [
-            id
-            for id, title in zip(context.schema.ids(hits), titles, strict=True)
-            if normal_doi(query) or title_key(title) == title_key(query)
-        ]
-        return Finding(proposed=ids, scores=dict.fromkeys(ids, 1.0))
+        schema, query, hits = context.schema, (context.request.query or "").strip(), hits_of(replies[0])
+        exact = {
+            id: hit
+            for id, hit in zip(schema.ids(hits), hits, strict=True)
+            if context.request.doi
+            or query in (id, *schema.other_names(hit))
+            or title_key(schema.article(hit).get("title", "")) == title_key(query)
+        }
+        return Finding(hits=list(exact.values()), scores=dict.fromkeys(exact, 1.0))

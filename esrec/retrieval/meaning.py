@@ -9,6 +9,7 @@ from esrec.context import Context
 from esrec.engine.connection import Search
 from esrec.engine.stores.vectors import cosines_in
 from esrec.model.json import Json
+from esrec.ranking.diversity import TOP
 from esrec.ranking.vectors import Vector, unit_rows
 from esrec.retrieval.source import Finding, Findings
 
@@ -27,11 +28,7 @@ class Meaning:
         is_narrowed = context.request.is_filtered or context.stores.catalog.visible
         count = _quota(context) * (FILTERED_REACH if is_narrowed else 1) // len(targets)
         left_out = len(context.liked_texts) + min(len(context.seen), context.request.t)
-        return (
-            [space.nearest(vector, max(count, context.request.k) + left_out) for vector in targets.values()]
-            if space
-            else []
-        )
+        return [space.nearest(vector, max(count, TOP) + left_out) for vector in targets.values()] if space else []
 
     def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
         near = [[id for id, cosine in cosines_in(reply).items() if cosine >= LEAST_COSINE] for reply in replies]

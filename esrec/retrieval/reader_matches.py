@@ -17,7 +17,7 @@ class ReaderMatches:
 
     def applies(self, context: Context) -> bool:
         is_wanted = context.kind == "search" and context.weighs("interest") and not context.is_portals
-        return is_wanted and bool(context.profile.learned.interests)
+        return is_wanted and bool(context.profile.learned.interests) and not context.request.doi
 
     def searches(self, context: Context) -> Sequence[Search]:
         topics = interests_query(context.schema, context.profile.learned)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from esrec.context import Context
 from esrec.engine.connection import Search, hits_of
-from esrec.engine.queries.content import more_like, text_search
+from esrec.engine.queries.content import more_like
+from esrec.engine.queries.words import text_search
 from esrec.model.json import Json
 from esrec.retrieval.source import Finding, Findings
 
@@ -13,7 +14,7 @@ class Words:
     name = "words"
 
     def applies(self, context: Context) -> bool:
-        return context.kind != "reader" and not context.is_portals
+        return context.kind != "reader" and not context.is_portals and not context.request.doi
 
     def searches(self, context: Context) -> Sequence[Search]:
         return [context.scope.best(words_query(context), context.request.t + len(context.liked_texts))]
@@ -25,6 +26,6 @@ class Words:
 def words_query(context: Context) -> Json:
     request = context.request
     if request.query:
-        return text_search(context.schema, request.query)
+        return text_search(context.schema, request.parsed.words)
     texts = [*context.liked_texts.values(), *filter(None, [request.text])]
     return more_like(context.schema, context.statistics, texts, indexed=not request.text)

@@ -10,7 +10,8 @@ from fastapi.staticfiles import StaticFiles
 
 from esrec.monitoring import Monitor
 from esrec.recommender import Recommender
-from esrec.web import article_routes, feed_routes, reader_routes, status_routes
+from esrec.web import article_routes, feed_routes, library_routes, reader_routes, status_routes
+from esrec.web.admission import Admission
 from esrec.web.failures import Failure, explain_failures
 from esrec.web.guard import Guard
 from esrec.web.keys import Keys
@@ -38,13 +39,14 @@ def create_app(recommender: Recommender) -> FastAPI:
         },
     )
     app.state.service = service
-    for routes in (article_routes, reader_routes, feed_routes, status_routes):
+    for routes in (article_routes, reader_routes, library_routes, feed_routes, status_routes):
         app.include_router(routes.router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     describe_articles(app.openapi())
     explain_failures(app)
 
+    app.add_middleware(Admission)
     app.add_middleware(Guard, local_only=not service.keys.has_secret)
     app.add_middleware(Meter, monitor=service.monitor)
     if service.keys.has_secret:  # there are no cookies, so a site can do only what its token allows

@@ -20,7 +20,7 @@ router = APIRouter(prefix="/v1", tags=["Articles"])
 
 @router.get("/search")
 def search(asked: Annotated[SearchListing, Query()], caller: TheCaller, service: TheService) -> Result:
-    """Articles that match plain words, in the order of the reader's weights."""
+    """Articles that match a query, in the order of the reader's weights."""
     return rank(AnyListing(**dict(asked)), caller, service)
 
 

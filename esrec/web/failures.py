@@ -42,6 +42,10 @@ class Refusal(HTTPException):
         return Response(body, self.status_code, self.headers, "application/json")
 
 
+def engine_down() -> Refusal:
+    return Refusal(503, "The search engine is unavailable. Try again shortly.", headers=RETRY_SOON)
+
+
 def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
@@ -72,7 +76,7 @@ def _refusal_for(error: EsrecError) -> Refusal:
         # The engine's own words may quote a query or a reader. With no status they are esrec's, and cannot.
         log.warning("%s", f"The engine answered HTTP {error.status} ({error.kind})." if error.status else error)
         if isinstance(error, EngineUnavailable):
-            return Refusal(503, "The search engine is unavailable. Try again shortly.", headers=RETRY_SOON)
+            return engine_down()
         return Refusal(502, "The search engine refused the request. Check the set-up with `esrec doctor`.")
     log.warning("%s", error if isinstance(error, MissingIndex | ConfigError) else type(error).__name__)
     return Refusal(503, "The catalogue is not ready. The server's log says why.", headers=RETRY_SOON)

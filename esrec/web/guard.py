@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from esrec.web.failures import Refusal
 
 MAX_BODY_BYTES = 512 * 1024
+MAX_LIBRARY_BYTES = 10 << 20
 MAX_URL_BYTES = 16 * 1024
 
 REPLY_HEADERS = {
@@ -43,7 +44,7 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            _check_body_size(received)
+            _check_body_size(scope, received)
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -64,12 +65,13 @@ class Guard:
             _check_source(headers)
         if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
             raise Refusal(414, f"A URL may have {MAX_URL_BYTES:,} bytes. Use POST /v1/rank for more.", "url")
-        _check_body_size(int(headers.get("content-length", 0)))
+        _check_body_size(scope, int(headers.get("content-length", 0)))
 
 
-def _check_body_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise Refusal(413, f"A body may have {MAX_BODY_BYTES:,} bytes.", "body")
+def _check_body_size(scope: Scope, size: int) -> None:
+    limit = MAX_LIBRARY_BYTES if scope.get("path") == "/v1/library/import" else MAX_BODY_BYTES
+    if size > limit:
+        raise Refusal(413, f"A body may have {limit:,} bytes.", "body")
 
 
 def _check_source(headers: Headers) -> None:

@@ -44,6 +44,8 @@ class Listing(Input):
     page: int = Field(1, ge=1, le=MAX_T)
     year_from: Year | None = None
     year_to: Year | None = None
+    since: Name | None = Field(None, description="A year, month or day.", examples=["2016-06"])
+    author: Names = []
     venue: Names = []
     type: Names = []
     language: Names = []
@@ -59,6 +61,8 @@ class Listing(Input):
             v=self.v,
             page=self.page,
             years=(self.year_from, self.year_to),
+            since=self.since,
+            author=self.author,
             venue=self.venue,
             type=self.type,
             language=self.language,
@@ -106,6 +110,8 @@ class ProfileChange(Input):
 
     weights: WeightsByName | WeightsText | None = None
     interests: list[Words] | None = Field(None, max_length=MAX_INTERESTS)
+    add_interests: list[Words] = Field([], max_length=MAX_INTERESTS, description="Keeps the others, whoever set them.")
+    remove_interests: list[Words] = Field([], max_length=MAX_INTERESTS)
 
 
 class TokenOrder(Input):

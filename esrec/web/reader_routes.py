@@ -4,19 +4,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from fastapi.responses import PlainTextResponse
 
-from esrec.formats.writing import ArticleFormat
-from esrec.model.event import Event
-from esrec.model.result import LibraryPage, ReaderSummary
-from esrec.readers.summary import SHOWN_ARTICLES
+from esrec.model.event import Action, Event
+from esrec.model.result import ReaderSummary
 from esrec.web.access import TheCaller, TheReader
 from esrec.web.failures import Refusal
-from esrec.web.inputs import MAX_LIBRARY_PAGE, ArticleId, OneOrMoreEvents, ProfileChange, TokenOrder
+from esrec.web.inputs import ArticleId, OneOrMoreEvents, ProfileChange, TokenOrder
 from esrec.web.replies import Deletion, Export, ReaderToken
 from esrec.web.service import TheService
-
-SUFFIXES = {"bibtex": "bib", "ris": "ris", "csv": "csv"}
 
 router = APIRouter(prefix="/v1", tags=["Readers"])
 
@@ -41,27 +36,11 @@ def feedback(given: OneOrMoreEvents, caller: TheCaller, service: TheService) -> 
 
 
 @router.delete("/feedback")
-def withdraw(article: Annotated[ArticleId, Query()], reader: TheReader, service: TheService) -> Deletion:
-    """Takes back all that the reader did with one article, even one that has left the catalogue."""
-    return Deletion(events=service.recommender.withdraw(reader, article))
-
-
-@router.get("/library")
-def library(
-    reader: TheReader,
-    service: TheService,
-    page: Annotated[int, Query(ge=1, le=10**6)] = 1,
-    k: Annotated[int, Query(ge=1, le=MAX_LIBRARY_PAGE)] = SHOWN_ARTICLES,
-) -> LibraryPage:
-    """All that the reader has saved, rated, dismissed or opened, newest first."""
-    return service.recommender.library(reader, page=page, k=k)
-
-
-@router.get("/library/export", response_class=PlainTextResponse)
-def export_library(reader: TheReader, service: TheService, format: ArticleFormat = "bibtex") -> PlainTextResponse:
-    """The whole library as a file. BibTeX and RIS leave out what the reader dislikes."""
-    attachment = {"Content-Disposition": f'attachment; filename="library.{SUFFIXES[format]}"'}
-    return PlainTextResponse(service.recommender.export_library(reader, format), headers=attachment)
+def withdraw(
+    article: Annotated[ArticleId, Query()], reader: TheReader, service: TheService, action: Action | None = None
+) -> Deletion:
+    """Takes back one action, or all that the reader did with an article, even one that has left the catalogue."""
+    return Deletion(events=service.recommender.withdraw(reader, article, action))
 
 
 @router.get("/profile")
@@ -74,7 +53,7 @@ def profile(reader: TheReader, service: TheService) -> ReaderSummary:
 def set_profile(change: ProfileChange, caller: TheCaller, service: TheService) -> ReaderSummary:
     """States weights or interests, which learning never overwrites."""
     reader = caller.reader(change.user)
-    service.recommender.set_profile(reader, weights=change.weights, interests=change.interests)
+    service.recommender.set_profile(reader, **change.model_dump(exclude={"user"}))
     return service.recommender.profile(reader)
 
 

@@ -26,6 +26,7 @@ class CatalogOverview(BaseModel):
     articles: int
     criteria: list[str]
     presets: dict[str, dict[str, float]]
+    t: int = Field(description="Candidates from each source, unless a request says otherwise.")
     venues: list[str] = Field(description="The commonest first.")
     years: list[int] = Field(description="The first and the last, or none if no article has a date.")
     token_reader: str | None = Field(description="The reader whose token was sent.")
@@ -41,6 +42,14 @@ class Export(BaseModel):
 
 class Deletion(BaseModel):
     events: int = Field(description="How many were deleted.")
+
+
+class LibraryImport(BaseModel):
+    added: int
+    repeated: int = Field(description="Were saved already.")
+    removed: int
+    unmatched: list[str] = Field(description="Titles of the entries that the catalogue lacks. They are kept.")
+    problems: list[str] = Field(description="Why entries were left out.")
 
 
 class ReaderToken(BaseModel):

@@ -82,8 +82,8 @@ def test_an_exact_title_or_doi_comes_first(stocked):
             assert (first.id, first.exact_match) == (article["id"], True)
 
 
-def test_query_syntax_is_just_text(stocked):
-    assert ids(stocked.search('coral -reef* year:[1 TO 2] \\ "(^~')) == ids(stocked.search("coral reef year 1 2"))
+def test_the_engines_syntax_is_just_text(stocked):
+    assert ids(stocked.search('coral +reef* year:[1 TO 2] \\ "(^~')) == ids(stocked.search("coral reef year 1 2"))
 
 
 def test_an_empty_result_says_why(stocked):

@@ -147,3 +147,12 @@ def test_one_readers_token_and_feed_are_revoked_alone(portal, reader, method, pa
         assert statuses(*own) == {(200, 200)}
         assert portal.call(method, path, user=reader).status < 300
         assert (statuses(*own), statuses(*others)) == ({(401, 404)}, {(200, 200)})
+
+
+def test_an_imported_file_makes_only_the_senders_saves(portal, reader):
+    browser, table = portal.as_reader(reader), b"user,article,action,title\nvictim,he-2016,dismiss,Moss\n"
+    assert browser.call("POST", "/v1/library/import", body=table, library="a.csv").json()["unmatched"] == ["Moss"]
+    assert portal.get("/v1/profile", user="victim")["events"] == 0
+    for unusable in (b"PK\x03\x04", b"nothing,useful\n1,2\n"):
+        reply = browser.call("POST", "/v1/library/import", body=unusable, library="a.csv")
+        assert fault_of(reply) == (422, "body") and "/" not in reply.json()["error"]

@@ -1,4 +1,5 @@
 import os
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -127,3 +128,20 @@ def test_many_clients_get_no_errors_and_only_their_own_replies_in_flat_memory(po
         requests = load(LOAD_SECONDS)
     print(f"{requests / LOAD_SECONDS:.0f} reads a second; {warm >> 20} MiB, then {memory_of(portal) >> 20} MiB")
     assert memory_of(portal) - warm < MOST_GROWTH
+
+
+def test_a_hung_engine_stalls_nothing_else_and_requests_end_by_their_deadline(fragile, wire):
+    wire.fault = lambda call, forward: None
+    fragile.get("/v1/search", query="neural")
+    released = threading.Event()
+    wire.fault = lambda call, forward: released.wait(30) and DROP
+    with ThreadPoolExecutor(60) as pool:
+        started = time.monotonic()
+        hung = [pool.submit(fragile.call, "GET", "/v1/search", query="neural") for _ in range(60)]
+        time.sleep(1)
+        statuses = [fragile.call("GET", path).status for path in ("/", "/static/main.js", "/metrics", "/ready")]
+        assert statuses == [200, 200, 200, 503] and time.monotonic() - started < 7
+        assert {request.result().status for request in hung} == {503} and time.monotonic() - started < 15
+    wire.fault = lambda call, forward: None
+    released.set()
+    assert fragile.get("/v1/search", query="neural")["hits"]

@@ -1,59 +1,13 @@
 import json
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.web.browsing import card, open_as, search, titles, turn
 from tests.web.serving import HOSTILE
 
 pytestmark = pytest.mark.browser
-
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("ESREC_CHROMIUM") or shutil.which("chromium")
-    assert chromium, "Install Chromium, or name it in ESREC_CHROMIUM."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test on a script error, a breach of the content policy, or a request to another site."""
-    page, faults = browser.new_page(viewport={"width": 1280, "height": 900}, reduced_motion="reduce"), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: "http://127.0.0.1:" in request.url or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
-
-
-def titles(page):
-    return page.locator(".card h2")
-
-
-def card(page, title):
-    return page.locator(".card").filter(has=page.get_by_role("heading", name=title))
-
-
-def open_as(page, server, reader):
-    page.goto(server.url)
-    page.get_by_role("button", name="Reading as").click()
-    page.get_by_label("Reader name").fill(reader)
-    page.keyboard.press("Enter")
-    expect(page.locator("#reader-name")).to_have_text(reader)
-
-
-def search(page, words):
-    page.get_by_role("searchbox").fill(words)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_contain_text(words)
 
 
 def test_a_reader_searches_moves_a_slider_rates_and_is_recommended_more(page, local, reader):
@@ -79,6 +33,8 @@ def test_a_reader_searches_moves_a_slider_rates_and_is_recommended_more(page, lo
     page.get_by_role("link", name="For you").click()
     expect(page.locator("#summary")).to_contain_text("1 article in your library")
     card(page, "Experimental Test of Bell").get_by_role("button", name="Dismiss").click()
+    expect(page.locator("#library-size")).to_have_text("2")
+    page.get_by_role("link", name="For you").click()
     expect(card(page, "Experimental Test of Bell")).to_have_count(0)
 
 
@@ -101,7 +57,7 @@ def test_filters_related_articles_and_the_empty_state_on_a_phone(page, local):
     first = card(page, "A Logical Calculus")
     expect(first.get_by_role("link", name="DOI")).to_have_attribute("href", "https://doi.org/10.1007/bf02478259")
     first.get_by_role("link", name="Related").click()
-    page.get_by_role("button", name="Next").click()
+    turn(page)
     expect(page.locator(".place b").first).to_have_text("11")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -136,7 +92,7 @@ def test_a_portals_reader_keeps_weights_exports_and_erases(page, portal, reader)
     assert json.loads(download.value.path().read_bytes())["user"] == reader
     page.get_by_role("button", name="Erase and start again").click()
     page.get_by_role("button", name="Erase", exact=True).click()
-    expect(page.get_by_text("Your session has ended")).to_be_visible()
+    expect(page.get_by_text("your session has ended")).to_be_visible()
     assert portal.get("/v1/profile", user=reader)["events"] == 0
 
 

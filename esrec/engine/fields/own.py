@@ -3,14 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from esrec.config import Settings
-from esrec.engine.fields.mapping import Field, values_at
+from esrec.engine.fields.mapping import Field, keyword, values_at
 from esrec.engine.fields.schema import FROM_GRAPH, Schema
-from esrec.engine.queries.clauses import any_of, having
+from esrec.engine.queries.clauses import any_of, exists, having
 from esrec.model.article import ARTICLE_KEYS, Article, LevelTable
 from esrec.model.identity import KEY_FIELDS, normal_doi, title_digest
 from esrec.model.json import Json
+from esrec.model.people import keys_sought
 
-BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published")
+BOOKKEEPING = ("aliases", "fingerprint", "title_key", "origin", "published", "author_keys")
 
 
 class OwnSchema(Schema):
@@ -19,6 +20,8 @@ class OwnSchema(Schema):
     def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
         super().__init__(mappings, settings, venues)
         self.example_analyzer = mappings[self.indices[0]]["properties"]["text"].get("analyzer")
+        if "spelling" in mappings[self.indices[0]]["properties"]["title"].get("copy_to", ()):
+            self.spelling_field = self.fields["spelling"]  # its words are not stemmed
 
     def article(self, hit: Json) -> Article:
         return {key: value for key, value in hit["_source"].items() if key not in BOOKKEEPING}
@@ -39,6 +42,11 @@ class OwnSchema(Schema):
 
     def title_phrases(self, text: str) -> list[Json]:
         return []
+
+    def by_author(self, name: str) -> Json:
+        """Articles from format 1 have no keys until they are reindexed."""
+        has_no_keys = {"must": super().by_author(name), "must_not": exists(keyword("author_keys"))}
+        return any_of([having(keyword("author_keys"), keys_sought(name)), {"bool": has_no_keys}])
 
     def _standard_roles(self) -> dict[str, Field]:
         return {name: self.fields[name] for name in (*ARTICLE_KEYS, *FROM_GRAPH)} | {"date": self.fields["published"]}

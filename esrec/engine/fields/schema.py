@@ -12,12 +12,14 @@ import numpy as np
 
 from esrec.config import Settings
 from esrec.engine.fields.dates import months_of
-from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, Field, fields_of, values_at
-from esrec.engine.queries.clauses import any_of, having
+from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field, fields_of, values_at
+from esrec.engine.queries.clauses import any_of, equal, having
 from esrec.errors import ConfigError
 from esrec.formats.levels.matching import venue_level
 from esrec.model.article import Article, LevelTable
+from esrec.model.folding import fold
 from esrec.model.json import Json
+from esrec.model.people import split_name
 from esrec.ranking.candidates import Candidates
 
 FROM_GRAPH = ("pagerank", "self_citations")  # absent where they are 0
@@ -50,6 +52,7 @@ class Schema(ABC):
         self.text = [self._field(path) for path in settings.text_fields or self._standard_text()]
         if not self.text:
             raise ConfigError("No text field is set: add `title` under [fields] in esrec.toml.")
+        self.spelling_field = self.roles["title"] if self.can_search("title") else self.text[0]
         numeric = {name for criterion in settings.all_criteria.values() for name in criterion.indicators}
         self.indicators = sorted(name for name in (*numeric, "self_citations") if self._inputs(name))
         self.lists = list(dict.fromkeys([*categories, "references", "doi"]))
@@ -85,6 +88,14 @@ class Schema(ABC):
 
     def can_search(self, role: str) -> bool:
         return role in self.roles and self.roles[role].searchable
+
+    def by_author(self, name: str) -> Json:
+        """As near as the field allows: the given and the family name in either order, or with initials the latter."""
+        field, (given, family) = self.roles["authors"], split_name(name)
+        if field.type not in TEXT:
+            return any_of([equal(field, form) for form in (name, f"{' '.join(family)}, {' '.join(given)}")])
+        words = [word for word in given[:1] if len(fold(word)) > 1 and not word.isupper()] + family
+        return field.within({"match_phrase": {field.path: {"query": " ".join(words), "slop": 2}}})
 
     def keyed(self, keys: Collection[str]) -> Json:
         """As `named`, and by the keys of titles where the index has them."""

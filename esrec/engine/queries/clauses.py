@@ -2,6 +2,7 @@
 
 from calendar import timegm
 from collections.abc import Collection, Sequence
+from datetime import date
 
 from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field
 from esrec.model.json import Json
@@ -52,6 +53,25 @@ def in_years(field: Field, first: int, last: int) -> Json:
             spans += [(max(since, 10**8), min(until, 10**10)), (max(since * 1000, 10**10), until * 1000)]
         return field.within(any_of([{"range": {field.path: {"gte": low, "lt": high}}} for low, high in spans]))
     return field.within({"regexp": {field.path: f"[^0-9]*<{first:04}-{last:04}>.*"}})  # "1994-09", "c1994."
+
+
+def since_day(field: Field, day: date) -> Json:
+    """As finely as the field says. A bare year counts as its middle."""
+    if field.type in DATES:
+        return field.within({"range": {field.path: {"gte": day.isoformat(), "format": "yyyy-MM-dd"}}})
+    year, month, takes_bare_year = day.year, day.month, day.month <= 6
+    if field.type in NUMERIC:
+        spans = [(year, year + 1), (year * 100, year * 100 + 1)] if takes_bare_year else []
+        spans += [(year * 100 + month, (year + 1) * 100), (int(f"{day:%Y%m%d}"), (year + 1) * 10_000)]
+        if field.type in ("long", "double"):
+            first, end = timegm(day.timetuple()), timegm((year + 1, 1, 1, 0, 0, 0))
+            spans += [(max(first, 10**8), end), (max(first * 1000, 10**10), end * 1000)]
+        fitting = [(low, high) for low, high in spans if field.type != "short" or high < 2**15]
+        rest_of_year = any_of([{"range": {field.path: {"gte": low, "lt": high}}} for low, high in fitting])
+    else:
+        bare = "|([^-/.0-9].*)?" if takes_bare_year else ""
+        rest_of_year = {"regexp": {field.path: f"[^0-9]*{year:04}([-/.]?<{month:02}-12>.*{bare})"}}
+    return any_of([field.within(rest_of_year), in_years(field, year + 1, 9998)])
 
 
 def exists(field: Field) -> Json:

@@ -23,12 +23,6 @@ def more_like(schema: Schema, statistics: Statistics, texts: Sequence[str], inde
     return any_of([field.within({"more_like_this": {"fields": [field.path], **rule}}) for field in schema.text])
 
 
-def text_search(schema: Schema, text: str) -> Json:
-    roles = (schema.roles.get("title"), schema.roles.get("authors"))
-    fields = dict.fromkeys(field for field in (*schema.text, *roles) if field and field.searchable)
-    return any_of([*(field.within({"match": {field.path: text}}) for field in fields), *schema.title_phrases(text)])
-
-
 def best_of(queries: Sequence[Json], factors: Sequence[float]) -> Json:
     """Scores an article by the query that suits it best, each times its factor."""
     boosted = [{"bool": {"must": query, "boost": factor}} for query, factor in zip(queries, factors, strict=True)]

@@ -1,8 +1,10 @@
 """The filters that a request asks for."""
 
+from collections.abc import Sequence
+
 from esrec.engine.fields.mapping import Field
 from esrec.engine.fields.schema import Schema
-from esrec.engine.queries.clauses import any_of, equal, in_years
+from esrec.engine.queries.clauses import any_of, equal, in_years, since_day
 from esrec.errors import InvalidRequest
 from esrec.formats.values.vocabulary import normal_language, normal_type
 from esrec.model.json import Json
@@ -16,11 +18,20 @@ def filters_of(schema: Schema, request: Request) -> list[Json]:
     if any(request.years):
         field = schema.roles.get("year") or _filter_field(schema, "date", "years")
         filters.append(in_years(field, request.years[0] or 1, request.years[1] or 9998))
+    if request.since:
+        filters.append(since_day(_filter_field(schema, "date", "since"), request.since))
+    if request.author:
+        filters.append(author_filter(schema, request.author))
     for role in ("venue", "type", "language"):
         if values := getattr(request, role):
             values = sorted({*values, *filter(None, map(AS_STORED.get(role, str), values))})
             filters.append(any_of([equal(_filter_field(schema, role, role), value) for value in values]))
     return filters
+
+
+def author_filter(schema: Schema, names: Sequence[str]) -> Json:
+    _filter_field(schema, "authors", "author")
+    return any_of([schema.by_author(name) for name in names])
 
 
 def _filter_field(schema: Schema, role: str, option: str) -> Field:

@@ -6,7 +6,8 @@ from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, having, restricted
 from esrec.engine.queries.filters import filters_of
-from esrec.model.identity import normal_doi
+from esrec.engine.queries.words import query_clauses
+from esrec.model.identity import KEY_FIELDS, normal_doi
 from esrec.model.json import Json
 from esrec.model.request import Request
 
@@ -22,6 +23,7 @@ class Scope:
         self._visible = visible
         self._fetch = schema.fetching(columns)
         self._filters = [*visible, *filters_of(schema, request)]
+        self._clauses = query_clauses(schema, request.parsed) if request.parsed.has_clauses else []
         self._bans = [having(schema.roles["id"], banned)] if banned else []
         self._bans += [schema.named(request.exclude)] if request.exclude else []
 
@@ -57,10 +59,21 @@ class Scope:
         return [self._search(everything, size, self._fetch | sort) for sort in sorts or [{}]]
 
     def known_as(self, text: str) -> Search:
-        """Articles that may have this DOI or title, with both."""
-        query = self._schema.named([text.strip()]) if normal_doi(text) else self._schema.titled([text])
-        return self._search(query, TITLES_CHECKED, self._schema.sourcing(("id", "title", "doi")))
+        """Articles that may have this title, DOI or id. No clause binds: a title's quotes are no syntax."""
+        schema, text = self._schema, text.strip()
+        query = schema.named([text]) if normal_doi(text) else any_of([schema.named([text]), schema.titled([text])])
+        sources = [*(self._fetch["_source"] or ()), *schema.sourcing([*KEY_FIELDS, "title"])["_source"]]
+        fetch = {"docvalue_fields": self._fetch["docvalue_fields"], "_source": sources, "track_total_hits": False}
+        return Search(
+            schema.index, {"query": restricted(query, self._filters, self._bans), "size": TITLES_CHECKED, **fetch}
+        )
+
+    def count(self, query: Json, up_to: int) -> Search:
+        """Of all visible articles."""
+        return Search(
+            self._schema.index, {"query": restricted(query, self._visible), "size": 0, "track_total_hits": up_to}
+        )
 
     def _search(self, query: Json, size: int, fetch: Json) -> Search:
-        query = restricted(query, self._filters, self._bans)
+        query = restricted(query, [*self._filters, *self._clauses], self._bans)
         return Search(self._schema.index, {"query": query, "size": size, "track_total_hits": False, **fetch})

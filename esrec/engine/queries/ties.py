@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from heapq import nlargest
 from operator import itemgetter
 
-from esrec.engine.fields.mapping import TEXT, Field
 from esrec.engine.fields.schema import Schema
-from esrec.engine.queries.clauses import any_of, equal
+from esrec.engine.queries.clauses import any_of
 from esrec.model.json import Json
 
 MOST_CLAUSES = 200
@@ -20,13 +19,6 @@ def citing(schema: Schema, weights: Mapping[str, float]) -> Json:
 
 def written_by(schema: Schema, weights: Mapping[str, float]) -> Json:
     """The sum of the weights of an article's authors."""
-    field = schema.roles["authors"]
     return any_of(
-        [{"constant_score": {"filter": _author(field, name), "boost": weight}} for name, weight in weights.items()]
+        [{"constant_score": {"filter": schema.by_author(name), "boost": weight}} for name, weight in weights.items()]
     )
-
-
-def _author(field: Field, name: str) -> Json:
-    if field.type not in TEXT:
-        return equal(field, name)
-    return field.within({"match_phrase": {field.path: {"query": name, "slop": 2}}})  # in either order

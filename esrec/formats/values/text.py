@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from esrec.formats.values.latex import symbol_for, without_latex
 
@@ -29,6 +30,8 @@ _HEADING = re.compile(r"\s*(?:abstract|summary|摘\s?要)(?:[ \t]*[:：\n—]|\.
 def is_plain(text: str) -> bool:
     """True of most text, and far quicker than any regular expression."""
     if "<" in text or "&" in text or "\\" in text or "@" in text or "$" in text or "  " in text:
+        return False
+    if not text.isascii() and not unicodedata.is_normalized("NFC", text):
         return False
     return text.isprintable() and not ("/" in text and _IEEE_SYMBOL.search(text))
 
@@ -64,7 +67,8 @@ def without_markup(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join((text if text.isprintable() else _INVISIBLE.sub("", text)).split())
+    visible = text if text.isprintable() else _INVISIBLE.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def _character(name: str) -> str:

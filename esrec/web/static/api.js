@@ -1,57 +1,46 @@
-// Calls the server as the current reader: the one in a portal's token, or else the name chosen here.
+// Calls the server as the current reader.
 
-export const session = {
-  token: sessionStorage.getItem("esrec-token"),
-  tokenReader: null, // as the server reads the token
-  reader: localStorage.getItem("esrec-reader") ?? "guest",
-};
+import { session } from "./session.js";
 
 export class ApiError extends Error {
-  constructor(message, status = 0) {
+  constructor(message, status = 0, field = "") {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, field });
   }
 }
 
-/** A portal links to `#token=...`. Browsers never send that part, and it leaves the address bar at once. */
-export function takeTokenFromAddress() {
-  const fragment = new URLSearchParams(location.hash.slice(1));
-  if (!fragment.has("token")) return false;
-  session.token = fragment.get("token");
-  sessionStorage.setItem("esrec-token", session.token);
-  fragment.delete("token");
-  history.replaceState(null, "", `#${fragment}`);
-  return true;
-}
-
-export function chooseReader(name) {
-  session.reader = name;
-  localStorage.setItem("esrec-reader", name);
-}
-
 export const api = {
-  catalog: () => call("GET", "catalog"),
-  article: (article) => call("GET", "article", { query: { article } }),
-  rank: (request) => call("POST", "rank", { body: asReader(request) }),
-  record: (event) => call("POST", "feedback", { body: asReader(event) }),
-  profile: () => call("GET", "profile", { query: asReader() }),
-  setProfile: (change) => call("PATCH", "profile", { body: asReader(change) }),
-  exportProfile: () => call("GET", "profile/export", { query: asReader() }),
-  deleteProfile: () => call("DELETE", "profile", { query: asReader() }),
-  feed: () => call("GET", "profile/feed", { query: asReader() }),
+  catalog: (signal) => json("GET", "catalog", { signal }),
+  article: (article, signal) => json("GET", "article", { query: { article }, signal }),
+  rank: (request, signal) => json("POST", "rank", { body: asReader(request), signal }),
+  record: (event) => json("POST", "feedback", { body: asReader(event) }),
+  withdraw: (article, action) => json("DELETE", "feedback", { query: asReader({ article, ...(action && { action }) }) }),
+  profile: (signal) => json("GET", "profile", { query: asReader(), signal }),
+  setProfile: (change) => json("PATCH", "profile", { body: asReader(change) }),
+  deleteProfile: () => json("DELETE", "profile", { query: asReader() }),
+  feed: (signal) => json("GET", "profile/feed", { query: asReader(), signal }),
+  library: (page, k, signal) => json("GET", "library", { query: asReader({ page, k }), signal }),
+  importLibrary: (file) => json("POST", "library/import", { query: asReader({ library: file.name }), file }),
+  exportLibrary: async (format) => (await call("GET", "library/export", { query: asReader({ format }) })).blob(),
+  exportProfile: async () => (await call("GET", "profile/export", { query: asReader() })).blob(),
 };
 
 const asReader = (fields = {}) => (session.tokenReader ? fields : { ...fields, user: session.reader });
 
-async function call(method, path, { query = {}, body } = {}) {
+async function json(...request) {
+  const response = await call(...request);
+  return response.status === 204 ? null : response.json();
+}
+
+async function call(method, path, { query = {}, body, file, signal } = {}) {
   const url = new URL(`v1/${path}`, location.href);
   url.search = new URLSearchParams(query);
-  const headers = { "Content-Type": "application/json" };
+  const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
   if (session.token) headers.Authorization = `Bearer ${session.token}`;
-  const response = await fetch(url, { method, headers, body: body && JSON.stringify(body) }).catch(() => {
+  const response = await fetch(url, { method, headers, signal, body: file ?? JSON.stringify(body) }).catch(() => {
     throw new ApiError("The server cannot be reached. Check your connection.");
   });
-  const reply = await response.json().catch(() => null);
-  if (!response.ok) throw new ApiError(reply?.error ?? `The server answered ${response.status}.`, response.status);
-  return reply;
+  if (response.ok) return response;
+  const failure = await response.json().catch(() => ({}));
+  throw new ApiError(failure.error ?? `The server answered ${response.status}.`, response.status, failure.field);
 }

@@ -1,24 +1,30 @@
 // One article in a list. All that comes from the catalogue is text, and only web addresses become links.
 
+import { feedbackOn, isPressed, toggle } from "./actions.js";
 import { element } from "./dom.js";
 import { evidence, movement, standings } from "./explanation.js";
+import { addressOf, moved } from "./place.js";
+import { state } from "./state.js";
 
 const SHOWN_AUTHORS = 4;
 const RATINGS = { 1: "poor", 2: "fair", 3: "good" };
 
-/** `entry` is a hit or an entry of the library. `verdict` is what the reader last said of it. */
-export function card(entry, verdict, onFeedback) {
+/** `entry` is a hit or an entry of the library. A card with the same `data-look` need not be drawn again. */
+export function card(entry) {
   const article = entry.article ?? { title: entry.title || entry.id, venue: "Not in the catalogue" };
   const isHit = "rank" in entry;
-  const disliked = verdict?.action === "dismiss" || verdict?.rating === 1;
+  const feedback = feedbackOn(entry);
+  const related = addressOf(moved(state.place, { view: "related", like: entry.id }));
+  const look = JSON.stringify([entry.id, entry.rank, entry.q, entry.s, feedback.saved, feedback.dismissed, feedback.rating, related]);
+  const disliked = feedback.dismissed || feedback.rating === 1;
   const more = isHit ? "Abstract and ranking" : article.abstract && "Abstract";
   return element(
     "li",
-    { class: `card${isHit ? " hit" : ""}${disliked ? " disliked" : ""}`, "data-id": entry.id },
+    { class: `card${isHit ? " hit" : ""}${disliked ? " disliked" : ""}`, "data-id": entry.id, "data-look": look },
     isHit && element("div", { class: "place" }, element("b", {}, entry.rank), movement(entry)),
-    description(article, entry.reasons),
+    description(article, entry),
     isHit && standings(entry),
-    entry.article && actions(entry, verdict, onFeedback),
+    actions(entry, feedback, related),
     more &&
       element(
         "details",
@@ -30,7 +36,7 @@ export function card(entry, verdict, onFeedback) {
   );
 }
 
-function description(article, reasons = []) {
+function description(article, { reasons = [], exact_match }) {
   const { title = "Untitled", authors = [], venue, year, citations } = article;
   const others = authors.length - SHOWN_AUTHORS;
   const byline = others > 1 ? `${authors.slice(0, SHOWN_AUTHORS).join(", ")} and ${others} others` : authors.join(", ");
@@ -38,6 +44,7 @@ function description(article, reasons = []) {
   return element(
     "div",
     { class: "description" },
+    exact_match && element("p", { class: "exact" }, "Exact match"),
     element("h2", { dir: "auto" }, linkTo(article, title, "title") ?? title),
     element("p", { dir: "auto" }, byline),
     element("p", { class: "source" }, venue && element("i", {}, venue), ...facts.map((f) => element("span", {}, f))),
@@ -51,30 +58,31 @@ function linkTo({ doi, url = "" }, text, control) {
   return element("a", { href, target: "_blank", rel: "noopener", "data-control": control }, text);
 }
 
-function actions({ id, article }, verdict, onFeedback) {
+function actions(entry, feedback, related) {
+  const { article } = entry;
   const button = (text, event, label) => {
-    const said = { save: verdict?.saved, dismiss: verdict?.dismissed, rate: event.rating === verdict?.rating };
-    const pressed = Boolean(said[event.action]);
+    const pressed = isPressed(feedback, event);
     const control = `${event.action}${event.rating ?? ""}`;
     const attributes = { "aria-pressed": String(pressed), "aria-label": label, title: label, "data-control": control };
-    return element("button", { ...attributes, on: { click: () => onFeedback({ article: id, ...event }) } }, text);
+    const disabled = !article && !pressed; // what has left the catalogue can only be taken back
+    return element("button", { ...attributes, disabled, on: { click: () => toggle(entry, event) } }, text);
   };
   const ratings = Object.entries(RATINGS).map(([rating, word]) =>
     button(rating, { action: "rate", rating: Number(rating) }, `Rate ${rating}: ${word}`),
   );
-  const related = `#${new URLSearchParams({ view: "related", like: id })}`;
   const caption = element("span", {}, "Rate");
   return element(
     "div",
     { class: "actions" },
-    button(verdict?.saved ? "Saved" : "Save", { action: "save" }),
-    button(verdict?.dismissed ? "Dismissed" : "Dismiss", { action: "dismiss" }),
+    button(feedback.saved ? "Saved" : "Save", { action: "save" }),
+    button(feedback.dismissed ? "Dismissed" : "Dismiss", { action: "dismiss" }),
     element("span", { class: "rating", role: "group", "aria-label": "Rating" }, caption, ...ratings),
-    element(
-      "span",
-      { class: "links" },
-      element("a", { href: related, "data-control": "related" }, "Related"),
-      linkTo(article, article.doi ? "DOI" : "Source", "source"),
-    ),
+    article &&
+      element(
+        "span",
+        { class: "links" },
+        element("a", { href: related, "data-control": "related" }, "Related"),
+        linkTo(article, article.doi ? "DOI" : "Source", "source"),
+      ),
   );
 }

@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 
 const STANDARD = {
   similarity: { label: "Relevance", hint: "How closely the words and their meaning match" },
-  authority: { label: "Authority", hint: "Citations and the standing of the venue" },
+  authority: { label: "Authority", hint: "Citations, who they come from, and the venue. The bar compares with the others found" },
   popularity: { label: "Popularity", hint: "Downloads and readers" },
   recentness: { label: "Recency", reversed: "Age", hint: "Left for older work, right for newer" },
   interest: { label: "Your interests", hint: "Close to your library, by topic and author" },
@@ -15,7 +15,7 @@ const STANDARD = {
 };
 
 export const SOURCES = {
-  request: "Adjusted by you, for this visit.",
+  request: "Adjusted by you, for this address.",
   stated: "The weights that you made your default.",
   learned: "Learned from what you save and rate.",
   tuned: "Fitted to this catalogue's readers. They adapt as you save and rate.",

@@ -1,68 +1,70 @@
-// The presets, sliders and filters. It holds what the reader has chosen for this visit.
+// The presets, sliders and filters. What they are set to is part of the place.
 
+import { act } from "./actions.js";
+import { api } from "./api.js";
 import { SOURCES, colourOf, hintOf, inWords, labelOf, percent } from "./criteria.js";
 import { byId, element } from "./dom.js";
+import { FILTERS, isFiltered } from "./place.js";
+import { go, state } from "./state.js";
 
 const STEPS = 100;
+const SETTLE_MS = 120; // so that a dragged slider asks once
 const PRESET_LABELS = { content: "Content only" };
 const filters = byId("filters");
 const sliders = new Map();
 
-// A preset's name, the sliders' values, or null for the reader's own weights.
-let chosen = null;
-let onChange;
+let builtFor, settling;
 
-export function buildPanel(catalog, listener) {
-  onChange = listener;
+const change = (changes) => go({ ...state.place, ...changes, page: 1 }, { replace: true });
+export const clearFilters = () => change(Object.fromEntries(FILTERS.map((key) => [key, ""])));
+
+export function drawPanel({ catalog, place, shown }) {
+  if (builtFor !== catalog) build(catalog);
+  for (const button of byId("presets").children) button.ariaPressed = button.value === place.weights;
+  byId("weight-actions").hidden = !place.weights;
+  byId("clear-filters").hidden = byId("filtered-sign").hidden = !isFiltered(place);
+  if (shown?.result && shown.place === place && !settling) drawWeights(shown.result, place);
+}
+
+export function fillFilters(place) {
+  const isListed = [...filters.venue.options].some((option) => option.value === place.venue);
+  if (!isListed) filters.venue.append(new Option(place.venue, place.venue));
+  for (const key of FILTERS) filters[key].value = place[key];
+}
+
+function build(catalog) {
+  builtFor = catalog;
   byId("presets").replaceChildren(...Object.keys(catalog.presets).map(presetButton));
   byId("sliders").replaceChildren(...catalog.criteria.map(slider));
   [filters.year_from.placeholder = "", filters.year_to.placeholder = ""] = catalog.years;
   filters.venue.length = 1;
   filters.venue.append(...catalog.venues.toSorted().map((venue) => new Option(venue, venue)));
   filters.venue.disabled = !catalog.venues.length;
+  fillFilters(state.place);
 }
 
-export function chooseWeights(weights) {
-  chosen = weights;
-  onChange();
-}
-
-export const chosenWeights = () => chosen;
-
-export function chosenFilters() {
-  const { year_from, year_to, venue } = Object.fromEntries(new FormData(filters));
-  return { year_from: Number(year_from) || null, year_to: Number(year_to) || null, venue: venue ? [venue] : [] };
-}
-
-export const isFiltered = () => [...new FormData(filters).values()].some(Boolean);
-
-/** Shows the weights as the server used them. Sliders that the reader has placed stay where they are. */
-export function showWeights({ weights, weights_source }) {
-  const placedByReader = chosen !== null && typeof chosen === "object";
+/** A slider stands at what is wanted, even where that cannot be measured yet. Its figure says what was used. */
+function drawWeights({ weights, wanted_weights, weights_source }, place) {
+  const placed = place.weights.includes("=") && new URLSearchParams(place.weights.replaceAll(",", "&"));
   for (const [name, { input, output }] of sliders) {
-    const weight = weights[name] ?? 0;
-    if (!placedByReader) {
-      input.min = name === "recentness" || weight < 0 ? -STEPS : 0;
-      input.value = weight * STEPS;
-      paint(input);
-    }
-    output.textContent = name in weights ? percent(weight) : Number(input.value) ? "no data" : "not used";
+    const position = placed ? Number(placed.get(name)) : (wanted_weights[name] ?? 0) * STEPS;
+    input.min = name === "recentness" || position < 0 ? -STEPS : 0;
+    input.value = position;
+    paint(input);
+    output.textContent = weights[name] ? percent(weights[name]) : position ? "no data yet" : "off";
     input.ariaValueText = output.textContent;
   }
-  for (const button of byId("presets").children) button.ariaPressed = button.value === chosen;
   byId("weights-source").textContent = SOURCES[weights_source];
-  byId("weight-actions").hidden = chosen === null;
-  filters.querySelector("[type=reset]").hidden = !isFiltered();
 }
 
 function presetButton(name) {
-  const label = PRESET_LABELS[name] ?? inWords(name);
-  return element("button", { value: name, on: { click: () => chooseWeights(name === chosen ? null : name) } }, label);
+  const choose = () => change({ weights: name === state.place.weights ? "" : name });
+  return element("button", { value: name, on: { click: choose } }, PRESET_LABELS[name] ?? inWords(name));
 }
 
 function slider(name) {
   const id = `weight-${name}`;
-  const input = element("input", { id, type: "range", max: STEPS, value: 0, on: { input: moved } });
+  const input = element("input", { id, type: "range", max: STEPS, value: 0, on: { input: slid } });
   const output = element("span", { class: "figure" });
   sliders.set(name, { input, output });
   return element(
@@ -75,20 +77,38 @@ function slider(name) {
   );
 }
 
-function moved({ target }) {
+function slid({ target }) {
   paint(target);
-  const weights = Object.fromEntries([...sliders].map(([name, { input }]) => [name, Number(input.value)]));
-  chooseWeights(Object.values(weights).some(Boolean) ? weights : { similarity: 1 });
+  clearTimeout(settling);
+  settling = setTimeout(() => {
+    settling = null;
+    const weighted = [...sliders].filter(([, { input }]) => Number(input.value));
+    change({ weights: weighted.map(([name, { input }]) => `${name}=${input.value}`).join(",") || "content" });
+  }, SETTLE_MS);
 }
 
 /** Fills the track from zero to the thumb. */
 function paint(input) {
-  const place = (value) => (value - input.min) / (input.max - input.min);
-  input.style.setProperty("--from", place(Math.min(0, input.value)));
-  input.style.setProperty("--to", place(Math.max(0, input.value)));
+  const along = (value) => (value - input.min) / (input.max - input.min);
+  input.style.setProperty("--from", along(Math.min(0, input.value)));
+  input.style.setProperty("--to", along(Math.max(0, input.value)));
 }
 
-filters.addEventListener("change", () => filters.reportValidity() && onChange());
+/** The button that was pressed goes away, so the focus needs a new home. */
+function resetWeights() {
+  byId("weights-heading").focus();
+  change({ weights: "" });
+}
+
+filters.addEventListener("change", () => filters.reportValidity() && change(Object.fromEntries(new FormData(filters))));
 filters.addEventListener("submit", (event) => event.preventDefault());
-filters.addEventListener("reset", () => setTimeout(onChange)); // the fields are cleared after the event
-byId("reset-weights").addEventListener("click", () => chooseWeights(null));
+byId("clear-filters").addEventListener("click", () => {
+  filters.year_from.focus();
+  clearFilters();
+});
+byId("reset-weights").addEventListener("click", resetWeights);
+byId("keep-weights").addEventListener("click", async () => {
+  const { weights } = state.place;
+  const kept = await act(() => api.setProfile({ weights }), "These are now your default weights.");
+  if (kept && state.place.weights === weights) resetWeights();
+});

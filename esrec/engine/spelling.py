@@ -1,0 +1,41 @@
+"""Common words that are spelt nearly like a rare one.
+
+The engine's suggester also knows the words of hidden records. So each of its words is sought among the visible ones,
+and taken from there.
+"""
+
+from collections.abc import Mapping
+
+from esrec.engine.connection import Search, hits_of, total_in
+from esrec.engine.queries.clauses import restricted
+from esrec.engine.stores.articles import Catalog
+from esrec.model.wording import word_for
+
+CHOICES = 4
+FAR_COMMONER = 10
+
+
+def likelier_words(catalog: Catalog, counts: Mapping[str, float]) -> dict[str, str]:
+    """For those of the words that have one. `counts` says how many articles have each."""
+    schema, index = catalog.schema, catalog.settings.index
+    field = schema.spelling_field
+    options = {"field": field.path, "suggest_mode": "always", "size": CHOICES, "max_term_freq": 0.99}
+    asked = {str(number): {"text": word, "term": options} for number, word in enumerate(counts)}
+    suggested = catalog.connection.search(index, {"size": 0, "track_total_hits": False, "suggest": asked}, partial=True)
+    pairs = [
+        (word, option["text"])
+        for number, word in enumerate(counts)
+        for token in suggested.get("suggest", {}).get(str(number), ())
+        for option in token["options"]
+    ]
+    queries = [restricted(field.within({"term": {field.path: term}}), catalog.visible) for _, term in pairs]
+    replies = catalog.connection.searches([Search(index, {"query": query, "size": 1}) for query in queries])
+
+    likelier: dict[str, str] = {}
+    for (word, term), reply in zip(pairs, replies, strict=True):
+        if word not in likelier and total_in(reply) > FAR_COMMONER * counts[word]:
+            [hit] = hits_of(reply)
+            text = " ".join([schema.content(hit), *schema.article(hit).get("authors", ())])
+            if written := word_for(term, text):
+                likelier[word] = written
+    return likelier

@@ -1,0 +1,19 @@
+"""Suggests another spelling of a query with a word that hardly any article has."""
+
+import re
+
+from esrec.context import Context
+from esrec.engine.spelling import likelier_words
+from esrec.model.request import MAX_QUERY
+from esrec.ranking.candidates import Candidates
+from esrec.retrieval.lineup import first_rows
+from esrec.retrieval.rare_words import RareWords
+
+
+def suggestion_for(context: Context, candidates: Candidates) -> str | None:
+    rare = candidates.sources.get(RareWords.name)
+    if not rare or first_rows(candidates):
+        return None
+    likelier = likelier_words(context.stores.catalog, rare)
+    suggestion = re.sub(r"\w+", lambda word: likelier.get(word[0], word[0]), context.request.query or "")
+    return suggestion if likelier and len(suggestion) <= MAX_QUERY else None

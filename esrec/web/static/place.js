@@ -1,0 +1,33 @@
+// Where the reader is. All of it is in the address, so that it survives Back and a reload, and can be shared.
+
+const VIEWS = ["for-you", "search", "related", "draft", "library"];
+const OF_THE_VIEW = ["view", "query", "like", "text"];
+export const FILTERS = ["year_from", "year_to", "venue"];
+const OF_THE_RANKING = ["weights", ...FILTERS];
+
+export function placeOf(hash) {
+  const given = new URLSearchParams(hash.slice(1));
+  const place = Object.fromEntries([...OF_THE_VIEW, ...OF_THE_RANKING].map((key) => [key, given.get(key) ?? ""]));
+  if (!VIEWS.includes(place.view)) place.view = "for-you";
+  return { ...place, page: Math.min(Math.max(parseInt(given.get("page")) || 1, 1), 1000) };
+}
+
+export function addressOf(place) {
+  const isDefault = ([key, value]) => !value || (key === "page" && value === 1) || value === "for-you";
+  return `#${new URLSearchParams(Object.entries(place).filter((entry) => !isDefault(entry)))}`;
+}
+
+/** Another view, with the same weights and filters. */
+export function moved(place, view) {
+  return { ...placeOf(""), ...Object.fromEntries(OF_THE_RANKING.map((key) => [key, place[key]])), ...view };
+}
+
+export const viewOf = (place) => Object.fromEntries(OF_THE_VIEW.map((key) => [key, place[key]]));
+export const isFiltered = (place) => FILTERS.some((key) => place[key]);
+
+/** The body of a request for its list, without the page. */
+export function requestOf({ view, query, like, text, weights, year_from, year_to, venue }) {
+  const asked = { search: { query }, related: { like: [like] }, draft: { text } }[view];
+  const years = { year_from: Number(year_from) || null, year_to: Number(year_to) || null };
+  return { ...asked, ...years, weights: weights || null, venue: venue ? [venue] : [] };
+}
