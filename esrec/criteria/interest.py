@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from esrec.context import Context
-from esrec.criteria.closeness import VECTORS, to_reader
+from esrec.criteria.closeness import VECTORS
 from esrec.criteria.criterion import NO_HISTORY, Lookup, Measure
-from esrec.criteria.topic_reasons import topic_reasons
+from esrec.criteria.similarity import to_topics
 from esrec.engine.connection import Search, hits_of
 from esrec.engine.queries.content import interests_query
 from esrec.engine.queries.ties import written_by
@@ -15,10 +15,11 @@ from esrec.model.article import Article
 from esrec.model.json import Json
 from esrec.model.people import person_key
 from esrec.ranking.candidates import Candidates, looked_up
-from esrec.ranking.scaling import blended, relative
+from esrec.ranking.scaling import relative
 
 TERMS_SHARE = 0.35  # beside meaning
 AUTHORS_SHARE = 0.15
+AUTHORS_SHARE_IN_A_LIST = 0.7  # in a reader's own list, similarity has their topics already
 
 
 def _search_terms(context: Context, ids: Sequence[str]) -> Search | None:
@@ -51,23 +52,25 @@ class ReaderInterest:
         return None if context.profile.learned.interests or context.vectors.of_reader else NO_HISTORY
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
-        fetched = candidates.fetched
-        terms = looked_up(fetched[TERMS.name], candidates.ids) if TERMS.name in fetched else candidates.words
-        values, indicators = relative(terms), {"terms": terms}
-        if near := to_reader(context, candidates):
-            values = blended(terms, near.closeness, 1 - (1 - TERMS_SHARE) * context.vectors.coverage)
-            indicators["meaning"] = near.closeness
-        if AUTHORS.name in fetched:
-            indicators["authors"] = looked_up(fetched[AUTHORS.name], candidates.ids)
-            values = (1 - AUTHORS_SHARE) * values + AUTHORS_SHARE * relative(np.log1p(indicators["authors"]))
-        of_topics = topic_reasons(context, candidates, near)
+        is_list = context.kind == "reader"
+        topics = earlier["similarity"] if is_list else _of_topics(context, candidates)
+        if AUTHORS.name not in candidates.fetched:
+            return topics
+        authors = looked_up(candidates.fetched[AUTHORS.name], candidates.ids)
+        share = AUTHORS_SHARE_IN_A_LIST if is_list else AUTHORS_SHARE
+        values = (1 - share) * topics.values + share * relative(np.log1p(authors))
+        familiar = set(map(person_key, context.profile.learned.authors))
 
         def reasons(row: int, articles: Mapping[str, Article]) -> Iterator[str]:
-            yield from of_topics(row, articles)
-            familiar = set(map(person_key, context.profile.learned.authors))
+            yield from topics.reasons(row, articles) if topics.reasons else ()
             if names := [
                 name for name in articles[candidates.ids[row]].get("authors", ()) if person_key(name) in familiar
             ]:
                 yield f"By {names[0]}, an author in your library"
 
-        return Measure(relative(values), indicators, reasons, near.nearest if near else ())
+        return Measure(relative(values), {**topics.indicators, "authors": authors}, reasons, topics.mentions)
+
+
+def _of_topics(context: Context, candidates: Candidates) -> Measure:
+    terms = looked_up(candidates.fetched.get(TERMS.name, {}), candidates.ids)
+    return to_topics(context, candidates, terms, TERMS_SHARE)._replace(ties=None)  # a reader's topic is no match

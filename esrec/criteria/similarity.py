@@ -18,6 +18,7 @@ from esrec.retrieval.lineup import first_rows
 from esrec.retrieval.meaning import LEAST_COSINE
 
 WORDS_SHARE = 0.4
+WORDS_SHARE_IN_A_LIST = 0.65  # a library gives far more words than a query does
 CLOSE_SHARE = 0.6  # of the best cosine
 NOISE_COSINE, SURE_COSINE = 0.3, 0.55
 
@@ -37,7 +38,7 @@ class Similarity:
         if exact := first_rows(candidates):
             words[exact] = words.max() or 1.0
         if context.kind == "reader":
-            return _for_a_reader(context, candidates, words, by_cosine)
+            return to_topics(context, candidates, words, 1 if by_cosine else WORDS_SHARE_IN_A_LIST)
         meaning = None if by_cosine else to_request(context, candidates, words, WORDS_SHARE)
         if meaning is None:
             return Measure(relative(words), {"score": words})
@@ -55,14 +56,15 @@ class Similarity:
         return Measure(values, {"score": words, "meaning": meaning}, reasons, ties=is_close)
 
 
-def _for_a_reader(context: Context, candidates: Candidates, words: Floats, by_cosine: bool) -> Measure:
-    near = None if by_cosine else to_reader(context, candidates)
+def to_topics(context: Context, candidates: Candidates, words: Floats, words_share: float) -> Measure:
+    """Closeness to the reader's library and stated interests, given the candidates' scores for their terms."""
+    near = to_reader(context, candidates) if words_share < 1 else None
+    reasons = topic_reasons(context, candidates, near)
     if near is None:
-        return Measure(relative(words), {"score": words}, topic_reasons(context, candidates, None))
-    values = blended(words, near.closeness, 1 - (1 - WORDS_SHARE) * context.vectors.coverage)
-    indicators = {"score": words, "meaning": near.closeness}
+        return Measure(relative(words), {"score": words}, reasons)
+    values = blended(words, near.closeness, 1 - (1 - words_share) * context.vectors.coverage)
     ties = np.array([name is not None for name in near.nearest], bool)
-    return Measure(values, indicators, topic_reasons(context, candidates, near), near.nearest, ties)
+    return Measure(values, {"score": words, "meaning": near.closeness}, reasons, near.nearest, ties)
 
 
 def _cosines(context: Context, ids: Sequence[str]) -> Floats:

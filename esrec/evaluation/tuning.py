@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from esrec.config import STANDARD_CRITERIA
 from esrec.context import Context
 from esrec.criteria.criterion import Measure
 from esrec.evaluation.exams import Exam, exams_from_citations, exams_from_events
@@ -138,9 +139,13 @@ def _fit(pipeline: Pipeline, use: Use, cases: Sequence[_Case], old: Tuned) -> Tu
     choices = []
     for v, gain in product(V_CHOICES, GAIN_CHOICES if use == "reader" else [old.gain]):
         # The average reader's leaning is added back when serving, so it comes off here.
-        unleaned = {name: round(max(weight - gain * usual[name], LEAST_WEIGHT), 3) for name, weight in weights.items()}
+        unleaned = {name: _not_off(weight - gain * usual[name]) for name, weight in weights.items()}
         choices.append(replace(old, gain=gain).with_fit(use, Fit(unleaned, v)))
     return max(choices, key=lambda tuned: _ndcg(pipeline, cases, tuned).mean())
+
+
+def _not_off(weight: float) -> float:
+    return round(weight, 3) if abs(weight) > LEAST_WEIGHT else LEAST_WEIGHT
 
 
 def _weights(cases: Sequence[_Case]) -> Weights:
@@ -150,7 +155,8 @@ def _weights(cases: Sequence[_Case]) -> Weights:
         absent = np.zeros(len(candidates.ids))
         features = [stretched(measures[name].values) if name in measures else absent for name in names]
         lists.append((np.array(features).T, looked_up(gains, candidates.ids)))
-    return normalised(dict(zip(names, choice_weights(lists, len(names)).clip(0).tolist(), strict=True)))
+    may_be_negative = np.array([name in STANDARD_CRITERIA for name in names])  # readers may prefer the less known
+    return normalised(dict(zip(names, choice_weights(lists, may_be_negative).tolist(), strict=True)))
 
 
 def _ndcg(pipeline: Pipeline, cases: Sequence[_Case], tuned: Tuned) -> Floats:

@@ -80,5 +80,7 @@ class Weigher:
         weights = DEFAULTS[use].weights | self._extras | (fit.weights if fit else {})
         if is_known and use in ("related", "text"):
             weights = {"interest": INTEREST_BESIDE_LIKENESS} | weights
+        if use == "reader" and not is_known:  # their list is the catalogue's leading articles, whatever others prefer
+            weights = {name: abs(weight) for name, weight in weights.items()}
         source: WeightsSource = "learned" if is_known else "tuned" if fit else "default"
         return Wish(leaned(weights, learned.weights, tuned.gain), source, (fit or DEFAULTS[use]).v)
