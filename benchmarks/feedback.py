@@ -20,7 +20,7 @@ READERS = 1000
 
 def main() -> None:
     papers, chance = corpus.papers()[:20_000], random.Random(5)
-    recommender = Recommender(index="benchmark-feedback")
+    recommender = Recommender(index="benchmark-feedback", embedding_model="none")
     corpus.drop(recommender)
     with tempfile.TemporaryDirectory() as folder:
         recommender.index(corpus.write_articles(Path(folder, "articles.jsonl"), papers, references=8))

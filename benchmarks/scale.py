@@ -24,7 +24,8 @@ def timed_command(*arguments: object, shards: int) -> str:
     started = time.perf_counter()
     command = [sys.executable, "-m", "esrec", *map(str, arguments), "--index", INDEX]
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, env=os.environ | {"ESREC_SHARDS": str(shards)}, stdout=quiet, stderr=quiet)
+    env = os.environ | {"ESREC_SHARDS": str(shards), "ESREC_EMBEDDING_MODEL": "none"}
+    process = subprocess.Popen(command, env=env, stdout=quiet, stderr=quiet)
     watched, peak = psutil.Process(process.pid), 0
     while process.poll() is None:
         with suppress(psutil.Error):

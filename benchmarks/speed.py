@@ -44,7 +44,7 @@ class Bench:
         patience = {"request_timeout" if elastic else "timeout": 600}
         self.connect = lambda url: getattr(self.package, "Elasticsearch" if elastic else "OpenSearch")(url, **patience)
         self.client = self.connect(self.url)
-        self.recommender = Recommender(self.client, index)
+        self.recommender = Recommender(self.client, index, embedding_model="none")
         self.chance = random.Random(4)
 
     def fill(self, folder: Path) -> None:
@@ -73,24 +73,26 @@ class Bench:
         rescore = {"window_size": 100, "query": {"rescore_query": boosted({"match_all": {}}), "score_mode": "multiply"}}
         rivals: dict[str, Callable[[str], object]] = {
             "esrec": self.recommender.recommend,
+            "by words": lambda id: self.recommender.recommend(id, weights="balanced"),
             "plain": lambda id: self.top_ten(like(id)),
             "function_score": lambda id: self.top_ten(boosted(like(id))),
             "rescore": lambda id: self.top_ten(like(id), rescore=rescore),
         }
         timed = race(rivals, [paper["id"] for paper in self._sample()])
         print_row("Like one paper", "`more_like_this`, top 10", timed["esrec"], timed["plain"], 1.6)
+        print_row("Like one paper, `balanced`", "`more_like_this`, top 10", timed["by words"], timed["plain"], 1.6)
         print_row("Like one paper", "`function_score`", timed["esrec"], timed["function_score"], 0.5)
         print_row("The engine's `rescore` of 100", "`more_like_this`, top 10", timed["rescore"], timed["plain"])
 
     def reader(self, copies: int = 1) -> None:
         shelves = dict(corpus.libraries(self.papers, 2 * self.rounds, copies))
-        assert sum(map(bool, self.recommender.recommend(user="reader-0").weights.values())) == 6
+        assert self.recommender.recommend(user="reader-0").weights["coread"] > 0
         rivals: dict[str, Callable[[str], object]] = {
             "esrec": lambda user: self.recommender.recommend(user=user),
             "plain": lambda user: self.top_ten(like_ids(shelves[user])),
         }
         timed = race(rivals, list(shelves))
-        print_row("A reader with 30 papers, six criteria", "`more_like_this` on those 30", *timed.values(), 2)
+        print_row("A reader with 30 papers", "`more_like_this` on those 30", *timed.values(), 2)
 
     def text_search(self) -> None:
         wrapper = personalize(self.client, index=self.index)
@@ -126,7 +128,7 @@ class Bench:
 
     def indexing(self, folder: Path) -> None:
         """From the same file to searchable, into an empty index with the same mapping."""
-        scratch = Recommender(self.client, f"{self.index}-scratch")
+        scratch = Recommender(self.client, f"{self.index}-scratch", embedding_model="none")
         bulk = import_module(f"{self.package.__name__}.helpers").bulk
 
         def by_helper(path: Path) -> None:
@@ -162,7 +164,7 @@ class Bench:
 @click.option("--reuse", is_flag=True, help="Keep the index afterwards, and use it if it is there.")
 @click.option("--no-indexing", is_flag=True, help="Leave out the slow rows.")
 def main(rounds: int, reuse: bool, no_indexing: bool) -> None:
-    """Real titles and abstracts; synthetic counts, references and libraries."""
+    """Real titles and abstracts; synthetic counts, references and libraries. No embedding model."""
     bench = Bench(INDEX, corpus.papers(), rounds)
     with tempfile.TemporaryDirectory() as folder:
         if not (reuse and bench.client.indices.exists(index=INDEX)):

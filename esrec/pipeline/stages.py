@@ -12,7 +12,7 @@ from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.context_building import context_for
 from esrec.pipeline.explain import articles_needed, explain
 from esrec.pipeline.notes import basis_of, notes_on, spelling_notes, why_short
-from esrec.pipeline.respell import suggestion_for
+from esrec.pipeline.respell import finds_nothing, suggestion_for
 from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.score import score_candidates
 from esrec.pipeline.stopwatch import Stopwatch
@@ -42,9 +42,11 @@ class Pipeline:
         """The page that the request asks for."""
         typed, candidates = context.request.query, retrieve(context)
         suggestion = suggestion_for(context, candidates)
-        if respelled := bool(suggestion and not candidates.words.any()):
-            context = self.context(replace(context.request, query=suggestion), context.profile, context.tuned)
-            candidates = retrieve(context)
+        respelled = False
+        if suggestion and finds_nothing(candidates):
+            corrected = self.context(replace(context.request, query=suggestion), context.profile, context.tuned)
+            if (found := retrieve(corrected)).words.any():
+                context, candidates, respelled = corrected, found, True
         watch.lap("retrieve")
         ranked = self.rank(context, candidates)
         watch.lap("rank")

@@ -31,12 +31,11 @@ class Meaning:
         return [space.nearest(vector, max(count, TOP) + left_out) for vector in targets.values()] if space else []
 
     def read(self, context: Context, replies: Sequence[Json], earlier: Findings) -> Finding:
-        near = [[id for id, cosine in cosines_in(reply).items() if cosine >= LEAST_COSINE] for reply in replies]
+        near = [{id: cos for id, cos in cosines_in(reply).items() if cos >= LEAST_COSINE} for reply in replies]
         in_turns = [id for ids in zip_longest(*near) for id in ids if id]
         matched = [text for text, ids in zip(_targets(context), near, strict=True) if text and ids]
-        return Finding(
-            proposed=in_turns, quota=_quota(context), scores=dict.fromkeys(in_turns, 1.0), matched_interests=matched
-        )
+        cosines = {id: cosine for found in near for id, cosine in found.items()}
+        return Finding(proposed=in_turns, quota=_quota(context), scores=cosines, matched_interests=matched)
 
 
 def _quota(context: Context) -> int:

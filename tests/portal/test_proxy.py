@@ -92,10 +92,8 @@ def test_other_media_types_pass_through(proxy_url, index):
 
 
 def test_credentials_are_forwarded_and_never_lent(forwarder, index):
-    with running("proxy", "--url", forwarder.url, "--index", index, env=os.environ | {"ESREC_API_KEY": "own"}) as (
-        proxy,
-        _,
-    ):
+    env = os.environ | {"ESREC_API_KEY": "own", "ESREC_BUDGET_MS": "20000"}
+    with running("proxy", "--url", forwarder.url, "--index", index, env=env) as (proxy, _):
         for sent in ({}, {"authorization": "Basic Y2FsbGVy"}):
             forwarder.calls.clear()
             HTTP.request("POST", f"{proxy}/{index}/_search", json=BODY, headers=sent | {"X-Esrec-User": "reader-1"})

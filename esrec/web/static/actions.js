@@ -10,6 +10,8 @@ const THANKS = { save: "Saved to your library.", dismiss: "Dismissed. You will s
 
 let queue = Promise.resolve();
 
+export const changesSaved = () => queue;
+
 /** Resolves to whether it worked. `thanks` is a text, or makes one from the server's reply. */
 export function act(change, thanks) {
   update({ pending: state.pending + 1 });

@@ -1,5 +1,6 @@
 // Fetches what the current place needs. A newer place cancels an older one, so nothing waits behind a slow request.
 
+import { changesSaved } from "./actions.js";
 import { ApiError, api } from "./api.js";
 import { requestOf, viewOf } from "./place.js";
 import { RankedList } from "./ranked-list.js";
@@ -7,6 +8,7 @@ import { session, takeTokenFromOtherTabs } from "./session.js";
 import { currentList, go, state, update } from "./state.js";
 
 const LIBRARY_PAGE_SIZE = 50;
+const MADE_OF_FEEDBACK = ["for-you", "library"];
 
 let underWay = new AbortController();
 
@@ -19,6 +21,7 @@ export async function load(scroll = null) {
   try {
     const catalog = state.catalog ?? (await signIn(signal));
     session.tokenReader = catalog.token_reader;
+    if (MADE_OF_FEEDBACK.includes(place.view)) await changesSaved();
     const profile = state.profile ?? api.profile(signal);
     const [shown, known] = await Promise.all([contentOf(place, catalog, signal), profile]);
     if (signal.aborted) return;
@@ -26,7 +29,7 @@ export async function load(scroll = null) {
       go({ ...place, page: shown.lastPage }, { replace: true, sameList: true });
       return;
     }
-    update({ catalog, profile: known, shown: { place, ...shown }, failure: null, loading: false });
+    update({ catalog, profile: state.profile ?? known, shown: { place, ...shown }, failure: null, loading: false });
     if (scroll !== null) scrollTo(0, scroll);
   } catch (failure) {
     if (!signal.aborted) update({ failure, shown: null, loading: false });
