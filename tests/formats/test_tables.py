@@ -88,6 +88,10 @@ def test_a_row_of_totals_is_no_article(read):
     assert (len(found), problem.message) == (1, "a row of totals")
 
 
+def test_a_markdown_fence_is_no_article(articles):
+    assert [article["title"] for article in articles("```csv\ntitle,citations\nFerries,2\n```\n")] == ["Ferries"]
+
+
 def test_web_of_science_id_is_keywords_and_quotes_are_text(articles):
     first, second = articles('PT\tTI\tID\tU2\nJ\t"Open\tMAIL; SHIPS\t3\t\nJ\tShut"\t\t4\t\n')
     assert first == {"title": '"Open', "keywords": ["MAIL", "SHIPS"], "type": "article", "downloads": 3}

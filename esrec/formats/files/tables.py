@@ -117,8 +117,9 @@ def _start(rows: Iterator[Cells]) -> list[Cells]:
 
 
 def is_empty(values: list[Any]) -> bool:
+    """Backticks alone are the fence around a table that was pasted from Markdown."""
     for value in values:  # noqa: SIM110 (a generator here costs a tenth of the time of reading events)
-        if not isinstance(value, str) or value.strip():
+        if not isinstance(value, str) or value.strip().strip("`"):
             return False
     return True
 
