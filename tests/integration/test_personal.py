@@ -74,6 +74,7 @@ def test_the_citation_graph_finds_what_words_do_not(empty):
     assert "Cited by 2 papers in your library" in empty.recommend(user="ann").hits[0].reasons
 
 
+@pytest.mark.analysis  # the good matches say "ferry" for "ferries"
 @pytest.mark.parametrize("model", ["none", Settings.model_fields["embedding_model"].default])
 @pytest.mark.parametrize("weights", ["authoritative", "authority=1", "similarity=-1", None])
 def test_no_weights_lift_what_barely_matches(engine_url, new_index, model, weights):
