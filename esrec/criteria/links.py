@@ -18,7 +18,7 @@ class Links:
     needs = ("references", "doi")
 
     def unavailable(self, context: Context) -> str | None:
-        return without_references(context) or (None if context.anchors.any_liked else NO_HISTORY)
+        return without_references_or_likes(context)
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
         anchors, references = context.anchors, candidates.lists["references"]
@@ -36,3 +36,7 @@ class Links:
 
 def without_references(context: Context) -> str | None:
     return None if context.statistics.coverage.get("references") else NO_DATA
+
+
+def without_references_or_likes(context: Context) -> str | None:
+    return without_references(context) or (None if context.anchors.any_liked else NO_HISTORY)

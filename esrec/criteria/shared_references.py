@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from esrec.context import Context
-from esrec.criteria.criterion import NO_HISTORY, Measure
-from esrec.criteria.links import without_references
+from esrec.criteria.criterion import Measure
+from esrec.criteria.links import without_references_or_likes
 from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
@@ -20,7 +20,7 @@ class SharesReferences:
     needs = ("references",)
 
     def unavailable(self, context: Context) -> str | None:
-        return without_references(context) or (None if context.anchors.any_liked else NO_HISTORY)
+        return without_references_or_likes(context)
 
     def measure(self, context: Context, candidates: Candidates, earlier: Mapping[str, Measure]) -> Measure:
         cited, references = context.anchors.cited, candidates.lists["references"]

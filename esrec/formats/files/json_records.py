@@ -28,13 +28,10 @@ def json_format(head: str) -> str | None:
 def json_lines(source: InputFile) -> Rows:
     for number, line in enumerate(source.lines(), 1):
         try:
-            value = orjson.loads(line)
-        except orjson.JSONDecodeError:
-            try:
-                value = _parse_leniently(line)
-            except ValueError as error:
-                yield Problem(source.name, f"line {number}", f"not valid JSON: {getattr(error, 'msg', error)}")
-                continue
+            value = _parse(line)
+        except ValueError as error:
+            yield Problem(source.name, f"line {number}", f"not valid JSON: {getattr(error, 'msg', error)}")
+            continue
         if type(value) is dict and "title" in value:
             yield f"line {number}", value
         else:
@@ -44,13 +41,17 @@ def json_lines(source: InputFile) -> Rows:
 def json_document(source: InputFile) -> Rows:
     text = source.text()
     try:
-        value = orjson.loads(text)
-    except orjson.JSONDecodeError:
-        try:
-            value = _parse_leniently(text)
-        except ValueError as error:
-            raise source.refusal(f"is not valid JSON: {error}") from None
+        value = _parse(text)
+    except ValueError as error:
+        raise source.refusal(f"is not valid JSON: {error}") from None
     yield from _rows(source, value, "")
+
+
+def _parse(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return _parse_leniently(text)
 
 
 def _parse_leniently(text: str) -> list[Any]:
