@@ -10,12 +10,11 @@ from typing import Any
 from benchmarks import corpus, vectors
 from esrec import Recommender
 from esrec.config import load_settings
-from esrec.engine.connect import address_of
-from esrec.meaning.loading import load_model
-from esrec.model.article import Article
-from esrec.model.json import Json
-from esrec.model.wording import words_in
+from esrec.embedding.loading import load_model
+from esrec.engine.transport import address_of
 from esrec.ranking.vectors import Vector
+from esrec.types.article import Article, Json
+from esrec.types.text import words_in
 from tests.portal.running import HTTP
 
 READERS = 5000

@@ -11,7 +11,7 @@ from typing import get_args
 
 from esrec import Recommender
 from esrec.engine.indices import IndexKind, alias_of, mappings_of
-from esrec.model.article import Article
+from esrec.types.article import Article
 from tests.paths import SHARED
 
 LIBRARY_SIZE = 30

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import corpus
 from esrec import Recommender
-from esrec.model.article import Article
+from esrec.types.article import Article
 
 SIZES = (10_000, 100_000)
 ADDED = 500

@@ -12,7 +12,7 @@ from esrec import Recommender
 from esrec.evaluation.metrics import score
 from esrec.evaluation.tuning import tune
 from esrec.formats.articles import ArticleFile
-from esrec.model.article import Record
+from esrec.types.article import Record
 from tests.paths import SHARED
 
 

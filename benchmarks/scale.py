@@ -16,7 +16,7 @@ import psutil
 from benchmarks import corpus, vectors
 from benchmarks.bench import REFERENCES, Bench
 from benchmarks.timing import race
-from esrec.model.article import Article
+from esrec.types.article import Article
 
 INDEX = "benchmark-scale"
 READERS_PER_COPY = 3334  # of 30 events each

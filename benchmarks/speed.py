@@ -17,9 +17,9 @@ from esrec import Recommender, personalize, vikor
 from esrec.engine.cache import Cached
 from esrec.engine.queries.content import MORE_LIKE_THIS, boosted_natively
 from esrec.engine.queries.words import text_search
-from esrec.model.clock import now_as_text
-from esrec.model.experiment import Experiment
-from esrec.model.json import Json
+from esrec.types.article import Json
+from esrec.types.clock import now_as_text
+from esrec.types.experiment import Experiment
 from tests.portal.running import HTTP, running
 
 HYBRID = "The engine's hybrid top 10"

@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks import corpus
 from esrec import Recommender
+from esrec.embedding.model import Model
 from esrec.engine.connection import batched
 from esrec.engine.indices import Additions, ensure_index
 from esrec.engine.stores.vectors import Embedded
-from esrec.meaning.model import Model
-from esrec.model.article import Article
-from esrec.model.identity import digest
 from esrec.ranking.vectors import Vector, as_bytes
+from esrec.types.article import Article
+from esrec.types.identity import digest
 
 BATCH = 2000
 NOISE = 0.02  # in each dimension of a further copy, so that no two vectors are the same

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from esrec.errors import EsrecError
     from esrec.harvest.describing import oai_source, openalex_source
-    from esrec.model.event import Event
-    from esrec.model.result import Hit, Result
     from esrec.portal.wrapper import personalize
     from esrec.ranking.vikor import vikor
     from esrec.recommender import Recommender
+    from esrec.types.event import Event
+    from esrec.types.result import Hit, Result
 
 __all__ = [
     "EsrecError",
@@ -27,10 +27,10 @@ __all__ = [
 # Imported on first use, so that `import esrec` loads nothing heavy.
 _MODULES = {
     "EsrecError": "errors",
-    "Event": "model.event",
-    "Hit": "model.result",
+    "Event": "types.event",
+    "Hit": "types.result",
     "Recommender": "recommender",
-    "Result": "model.result",
+    "Result": "types.result",
     "oai_source": "harvest.describing",
     "openalex_source": "harvest.describing",
     "personalize": "portal.wrapper",

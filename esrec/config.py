@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, f
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from esrec.errors import ConfigError
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 FORMAT = 2  # of indices, exported profiles and esrec.toml
 NO_MODEL = "none"

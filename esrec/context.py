@@ -12,15 +12,15 @@ from esrec.engine.queries.scope import Scope
 from esrec.engine.stores.articles import Description
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.vectors import VectorSpace
-from esrec.model.identity import digest
-from esrec.model.json import Json
-from esrec.model.profile import Profile, Tuned
-from esrec.model.request import Kind, Request
-from esrec.model.weights import Weights, WeightsSource
-from esrec.model.wording import counted
 from esrec.ranking.candidates import Candidates, Statistics
 from esrec.ranking.reader_counts import ReaderCounts
 from esrec.request_vectors import RequestVectors
+from esrec.types.article import Json
+from esrec.types.auvector import Weights, WeightsSource
+from esrec.types.identity import digest
+from esrec.types.profile import Profile, Tuned
+from esrec.types.request import Kind, Request
+from esrec.types.text import counted
 
 MOST_BANNED = 100  # leaving out more is far quicker after the search than in it
 

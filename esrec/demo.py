@@ -9,9 +9,9 @@ from typing import get_args
 from esrec.config import Settings
 from esrec.engine.indices import IndexKind, alias_of, drop_index
 from esrec.errors import InvalidRequest
-from esrec.model.event import Event
-from esrec.model.report import IndexReport, Progress
 from esrec.recommender import Recommender
+from esrec.types.event import Event
+from esrec.types.report import IndexReport, Progress
 
 INDEX = "esrec-demo"
 TOPIC = "neural networks for language and images"

@@ -4,23 +4,22 @@ from collections.abc import Collection, Sequence
 from typing import Any, Unpack
 
 from esrec.catalog import editing
-from esrec.catalog.cataloguer import Cataloguer
 from esrec.catalog.change import Change
 from esrec.catalog.embedding import Embedder
+from esrec.catalog.indexer import Indexer
 from esrec.catalog.sources import HarvestSource, stored_sources
 from esrec.catalog.writer import Writer
+from esrec.embedding.loading import load_model, model_if_any
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import InvalidRequest
 from esrec.formats.loading import ArticleSources, LevelFiles, read_articles, read_tables
 from esrec.formats.options import ReadOptions
 from esrec.harvest.harvesting import Announce, Harvester
-from esrec.meaning.loading import load_model, model_if_any
-from esrec.model.edits import Edit
-from esrec.model.report import EmbedReport, IndexReport, Progress, ignore_progress
-from esrec.model.request import names_in
 from esrec.readers.following import Follower
 from esrec.readers.syncing import ProfileSync
+from esrec.types.report import Edit, EmbedReport, IndexReport, Progress, ignore_progress
+from esrec.types.request import names_in
 
 
 class CatalogKeeper:
@@ -42,10 +41,10 @@ class CatalogKeeper:
 
         They are searchable at once, and then embedded if there is a model. `source` names where they come from.
         """
-        report, cataloguer = IndexReport(), Cataloguer(self.stores, progress)
+        report, indexer = IndexReport(), Indexer(self.stores, progress)
         options, tables = read_tables(ranks, options or ReadOptions(), bool(sources), report)
-        cataloguer.create()
-        with cataloguer.changing(report, tables) as change:
+        indexer.create()
+        with indexer.changing(report, tables) as change:
             Writer(change).write(
                 read_articles(sources, source, options, self.stores.settings, report, progress), progress
             )
@@ -63,9 +62,9 @@ class CatalogKeeper:
         """Stores and fetches these sources. With none, it fetches what has changed in all that are stored."""
         if not sources and not self.sources():
             raise InvalidRequest("No source is stored: add one with `esrec harvest oai` or `esrec harvest openalex`.")
-        report, cataloguer = IndexReport(), Cataloguer(self.stores, progress)
-        cataloguer.create()
-        with cataloguer.changing(report, job="harvest") as change:
+        report, indexer = IndexReport(), Indexer(self.stores, progress)
+        indexer.create()
+        with indexer.changing(report, job="harvest") as change:
             Harvester(self.stores, change, progress, announce).harvest(sources, full)
         self._follow(change, embed, progress, catch_up=True)
         return report
@@ -97,14 +96,14 @@ class CatalogKeeper:
     def correct(self, article: str, /, **fields: Any) -> None:
         """These values hold whatever the article's sources say, until `undo`. None clears a field."""
         corrections = editing.corrections_in(fields)
-        with Cataloguer(self.stores, ignore_progress).changing(IndexReport()) as change:
+        with Indexer(self.stores, ignore_progress).changing(IndexReport()) as change:
             [id] = self.stores.catalog.require(names_in(article, "article"))
             editing.correct(change, id, corrections)
         self._follow(change, embed=bool(self.stores.vectors.space))
 
     def remove(self, articles: str | Sequence[str]) -> int:
         """They stay out until `undo`. If one of the ids or DOIs is unknown, nothing is removed."""
-        with Cataloguer(self.stores, ignore_progress).changing(IndexReport()) as change:
+        with Indexer(self.stores, ignore_progress).changing(IndexReport()) as change:
             editing.remove(change, sorted(set(self.stores.catalog.require(names_in(articles, "articles")))))
         self._follow(change, embed=False)
         return len(change.deleted)
@@ -117,7 +116,7 @@ class CatalogKeeper:
     def undo(self, article: str) -> str:
         """Takes back the article's corrections, or else its removal. Returns its id."""
         [name] = names_in(article, "article")
-        with Cataloguer(self.stores, ignore_progress).changing(IndexReport()) as change:
+        with Indexer(self.stores, ignore_progress).changing(IndexReport()) as change:
             id = editing.undo(change, name, self.stores.catalog.resolve([name]).get(name))
         self._follow(change, embed=bool(self.stores.vectors.space))
         return id
@@ -137,7 +136,7 @@ class CatalogKeeper:
         report = IndexReport()
         options, tables = read_tables(ranks, options or ReadOptions(), bool(sources), report)
         items = read_articles(sources or (), source, options, self.stores.settings, report, progress)
-        Cataloguer(self.stores, progress).rebuild(None if sources is None else items, tables, force, report)
+        Indexer(self.stores, progress).rebuild(None if sources is None else items, tables, force, report)
         Follower(self.stores, self._sync, progress).replacement()
         if embed and self.has_model():
             self.embed(progress=progress)
@@ -145,9 +144,9 @@ class CatalogKeeper:
 
     def roll_back(self) -> None:
         """Serves the index from before the last `reindex`. Calling it again undoes that."""
-        cataloguer = Cataloguer(self.stores, ignore_progress)
-        cataloguer.roll_back()
-        with cataloguer.changing(IndexReport()) as change:
+        indexer = Indexer(self.stores, ignore_progress)
+        indexer.roll_back()
+        with indexer.changing(IndexReport()) as change:
             editing.apply_again(change)
         Follower(self.stores, self._sync, ignore_progress).replacement()
         if self.stores.vectors.space:
@@ -155,7 +154,7 @@ class CatalogKeeper:
 
     def cancel_reindex(self) -> None:
         """Drops an unfinished rebuild, so that the catalogue takes writes again."""
-        Cataloguer(self.stores, ignore_progress).cancel()
+        Indexer(self.stores, ignore_progress).cancel()
 
     def _follow(
         self, change: Change, embed: bool, progress: Progress = ignore_progress, catch_up: bool = False

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from esrec.config import Settings, load_settings
-from esrec.engine.connect import connect
+from esrec.engine.connection import connect
 from esrec.engine.stores.bundle import Stores
 from esrec.experiments.managing import Experiments
 from esrec.formats.loading import (
@@ -23,21 +23,20 @@ from esrec.formats.loading import (
 from esrec.formats.options import ReadOptions
 from esrec.formats.writing import ArticleFormat
 from esrec.keeper import CatalogKeeper
-from esrec.model.article import Article
-from esrec.model.event import Action, Event
-from esrec.model.identity import check_id
-from esrec.model.json import Json
-from esrec.model.profile import NOBODY, Profile, Tuned
-from esrec.model.report import ImportReport, Progress, ignore_progress
-from esrec.model.request import Options, Request, check_count, interests_in
-from esrec.model.result import LibraryPage, Overview, ReaderSummary, Result
-from esrec.model.weights import StatedWeights
 from esrec.pipeline.stages import Pipeline
 from esrec.pipeline.stopwatch import Stopwatch
 from esrec.readers.feedback import Recorder
 from esrec.readers.rights import erase, export, revoke
 from esrec.readers.summary import SHOWN_ARTICLES, library_entries, library_file, summarise
 from esrec.readers.syncing import ProfileSync
+from esrec.types.article import Article, Json
+from esrec.types.auvector import StatedWeights
+from esrec.types.event import Action, Event
+from esrec.types.identity import check_id
+from esrec.types.profile import NOBODY, Profile, Tuned
+from esrec.types.report import ImportReport, Progress, ignore_progress
+from esrec.types.request import Options, Request, check_count, interests_in
+from esrec.types.result import LibraryPage, Overview, ReaderSummary, Result
 
 LISTED_VENUES = 200
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from esrec.engine.stores.vectors import VectorSpace, VectorStore
-from esrec.model.profile import Profile
 from esrec.ranking.vectors import Vector, unit_rows
+from esrec.types.profile import Profile
 
 LIKES_WITH_VECTORS, DISLIKES_WITH_VECTORS = 50, 10
 

@@ -8,18 +8,18 @@ from collections.abc import Collection, Sequence
 
 from esrec.catalog.citations import update_authority
 from esrec.catalog.documents import as_sourced, as_stored
-from esrec.catalog.feeding import key_of, source_hash
-from esrec.catalog.kept import KeptArticles
 from esrec.catalog.levelling import apply_new_tables
 from esrec.catalog.levels import Levels
+from esrec.catalog.matching import names_of
 from esrec.catalog.nearby_citations import Revision, adjust_authority, articles_in
-from esrec.catalog.recognising import names_of
+from esrec.catalog.overrides import Overrides
+from esrec.catalog.provenance import key_of, source_hash
 from esrec.catalog.works import link, link_all, links_of
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.state import StateStore
-from esrec.model.article import Article, Origin
-from esrec.model.clock import now_as_text
-from esrec.model.report import IndexReport, Progress
+from esrec.types.article import Article, Origin
+from esrec.types.clock import now_as_text
+from esrec.types.report import IndexReport, Progress
 
 SMALL_SHARE = 0.1
 MOST_FOLLOWED = 20_000  # articles
@@ -31,7 +31,7 @@ class Change:
     def __init__(self, index: ArticleIndex, state: StateStore, levels: Levels, report: IndexReport) -> None:
         self.index = index
         self.levels = levels
-        self.removals, self.corrections = KeptArticles(state, "removal"), KeptArticles(state, "correction")
+        self.removals, self.corrections = Overrides(state, "removal"), Overrides(state, "correction")
         self.report = report
         self.began = now_as_text()
         self.deleted: list[str] = []

@@ -6,13 +6,13 @@ from typing import TypeAlias
 
 import numpy as np
 
+from esrec.catalog.pagerank import Graph
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
-from esrec.model.article import Article
-from esrec.model.people import person_key
-from esrec.model.report import Progress, ignore_progress
-from esrec.ranking.citations import Graph
 from esrec.ranking.vikor import Floats
+from esrec.types.article import Article
+from esrec.types.people import person_key
+from esrec.types.report import Progress, ignore_progress
 
 PAGERANK_DIGITS = 2  # significant ones. A finer change is not worth rewriting an article for
 

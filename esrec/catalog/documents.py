@@ -7,10 +7,9 @@ from itertools import chain
 
 from esrec.catalog.levels import Levels
 from esrec.catalog.works import work_keys
-from esrec.model.article import Article
-from esrec.model.identity import KEY_FIELDS, fingerprint, title_digest
-from esrec.model.notices import notice_in_title
-from esrec.model.people import keys_of_author
+from esrec.types.article import Article, notice_in_title
+from esrec.types.identity import KEY_FIELDS, fingerprint, title_digest
+from esrec.types.people import keys_of_author
 
 DERIVED = ("title_key", "fingerprint", "author_keys", "published", "work_keys")
 

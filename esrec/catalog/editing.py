@@ -5,15 +5,15 @@ from typing import Any
 
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_sourced, with_corrections
-from esrec.catalog.kept import Kept, KeptArticles
-from esrec.catalog.recognising import names_of
+from esrec.catalog.matching import names_of
+from esrec.catalog.overrides import Override, Overrides
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.state import StateStore
 from esrec.errors import InvalidRequest
 from esrec.formats.values.fields import READERS
 from esrec.formats.values.notation import Notation, Unreadable
-from esrec.model.article import ARTICLE_KEYS, FROM_GRAPH, FROM_VERSIONS, Article
-from esrec.model.edits import Difference, Edit
+from esrec.types.article import ARTICLE_KEYS, FROM_GRAPH, FROM_VERSIONS, Article
+from esrec.types.report import Difference, Edit
 
 CORRECTABLE = [key for key in ARTICLE_KEYS if key != "id"]
 
@@ -84,11 +84,9 @@ def apply_again(change: Change) -> None:
 
 def edits_of(index: ArticleIndex, state: StateStore) -> list[Edit]:
     """Oldest first."""
-    edits = [
-        Edit(r.article["id"], r.article["title"], r.time, removed=True) for r in KeptArticles(state, "removal").all
-    ]
+    edits = [Edit(r.article["id"], r.article["title"], r.time, removed=True) for r in Overrides(state, "removal").all]
     in_index = {document["corrected"]: as_sourced(document) for document in index.having_field("corrected")}
-    for kept in KeptArticles(state, "correction").all:
+    for kept in Overrides(state, "correction").all:
         sourced = in_index.get(kept.time, kept.article)
         corrected = sourced | sourced["corrections"]
         changed = [Difference(sourced["id"], key, sourced.get(key), corrected[key]) for key in sourced["corrections"]]
@@ -105,7 +103,7 @@ def _check_is_free(index: ArticleIndex, doi: str) -> None:
         )
 
 
-def _restore(change: Change, removal: Kept) -> str:
+def _restore(change: Change, removal: Override) -> str:
     article = {key: value for key, value in removal.article.items() if key not in (*FROM_GRAPH, *FROM_VERSIONS)}
     holders = [a for a in change.index.look_up(names_of(article)).values() if names_of(a) & names_of(article)]
     if not any(map(removal.is_of, holders)):  # else a run that was killed has not removed it yet

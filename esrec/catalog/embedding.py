@@ -2,15 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from esrec.embedding.model import Model
 from esrec.engine.connection import batched
 from esrec.engine.stores.articles import LOOKUP_BATCH
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.vectors import Embedded
-from esrec.meaning.model import Model
-from esrec.model.identity import digest
-from esrec.model.json import Json
-from esrec.model.report import EmbedReport, Progress
-from esrec.model.wording import counted
+from esrec.types.article import Json
+from esrec.types.identity import digest
+from esrec.types.report import EmbedReport, Progress
+from esrec.types.text import counted
 
 ARTICLES_PER_STEP = 128
 

@@ -7,13 +7,12 @@ from itertools import chain
 
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_sourced, forms_of, keys_of, with_derived
-from esrec.catalog.feeding import entry_for, fed_by_others, source_hash
+from esrec.catalog.matching import Arrival, edited_paper, is_another_record, names_of, retitled, same_paper
 from esrec.catalog.merging import merge, origin_after
-from esrec.catalog.recognising import Arrival, edited_paper, is_another_record, names_of, retitled, same_paper
-from esrec.model.article import Article, Record
-from esrec.model.edits import differences
-from esrec.model.identity import digest
-from esrec.model.report import Problem
+from esrec.catalog.provenance import entry_for, fed_by_others, source_hash
+from esrec.types.article import Article, Record
+from esrec.types.identity import digest
+from esrec.types.report import Problem, differences
 
 KEPT_IN_A_REBUILD = ("arrived", "corrections", "corrected")
 

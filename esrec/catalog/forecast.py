@@ -12,9 +12,9 @@ from typing import IO
 
 from esrec.catalog.citations import graph_of, rounded_ranks
 from esrec.engine.connection import batched
-from esrec.model.article import Article, Record
-from esrec.model.identity import article_id
-from esrec.model.report import Progress
+from esrec.types.article import Article, Record
+from esrec.types.identity import article_id
+from esrec.types.report import Progress
 
 RECORDS_PER_PART = 1000
 

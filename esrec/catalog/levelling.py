@@ -6,7 +6,7 @@ from esrec.catalog.documents import as_sourced, as_stored
 from esrec.catalog.levels import LEVEL_FIELDS, Levels
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
-from esrec.model.report import IndexReport, Progress
+from esrec.types.report import IndexReport, Progress
 
 SHOWN_VENUES = 10
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from esrec.engine.stores.levels import LevelStore
 from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
-from esrec.model.article import Article, LevelKind, LevelTable
+from esrec.types.article import Article, LevelKind, LevelTable
 
 LEVEL_FIELDS: dict[LevelKind, str] = {
     "venue": "venue_level",

@@ -5,10 +5,10 @@ A stored article's `origin` lists the sources that changed it; one that holds it
 
 from typing import Any
 
-from esrec.catalog.recognising import Arrival, names_of
+from esrec.catalog.matching import Arrival, names_of
 from esrec.catalog.works import is_preprint
-from esrec.model.article import COUNT_KEYS, Article, united
-from esrec.model.folding import title_key
+from esrec.types.article import COUNT_KEYS, Article, united
+from esrec.types.text import title_key
 
 UNITED = ("keywords", "references", "issn")
 FULLEST = ("authors", "affiliations")

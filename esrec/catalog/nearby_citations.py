@@ -11,10 +11,10 @@ from typing import TypeAlias
 import numpy as np
 
 from esrec.catalog.citations import cited_as, rounded_ranks
+from esrec.catalog.pagerank import DAMPING
 from esrec.engine.stores.article_writes import ArticleIndex
-from esrec.model.article import Article
-from esrec.model.people import person_key
-from esrec.ranking.citations import DAMPING
+from esrec.types.article import Article
+from esrec.types.people import person_key
 
 Revision: TypeAlias = tuple[Article | None, Article | None]  # before and after
 

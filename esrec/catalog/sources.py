@@ -4,8 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from esrec.engine.stores.state import StateStore
-from esrec.model.article import Origin
-from esrec.model.json import Json
+from esrec.types.article import Json, Origin
 
 
 @dataclass(frozen=True)

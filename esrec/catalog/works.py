@@ -11,10 +11,10 @@ from itertools import combinations
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.formats.levels.matching import is_side_event
-from esrec.model.article import FROM_VERSIONS, Article
-from esrec.model.folding import fold, title_key
-from esrec.model.identity import arxiv_doi, arxiv_id, digest, normal_doi
-from esrec.model.people import surname
+from esrec.types.article import FROM_VERSIONS, Article
+from esrec.types.identity import arxiv_doi, arxiv_id, digest, normal_doi
+from esrec.types.people import surname
+from esrec.types.text import fold, title_key
 
 LEAST_TITLE_BYTES = 18  # a shorter title, such as "Introduction", names many works
 MOST_YEARS_APART = 4

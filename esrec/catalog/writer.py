@@ -8,11 +8,11 @@ from esrec.catalog.change import Change
 from esrec.catalog.documents import as_stored, keys_of, with_derived
 from esrec.catalog.filing import Filer, Known
 from esrec.catalog.forecast import with_forecast
-from esrec.engine.connection import batched, failure
+from esrec.engine.connection import batched
+from esrec.engine.replies import failure
 from esrec.engine.stores.article_writes import ArticleIndex
-from esrec.model.article import Article, Record
-from esrec.model.json import Json
-from esrec.model.report import Problem, Progress, ignore_progress
+from esrec.types.article import Article, Json, Record
+from esrec.types.report import Problem, Progress, ignore_progress
 
 RECORDS_PER_BATCH = 1000
 REMEMBERED_KEYS = 150_000

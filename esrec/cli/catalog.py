@@ -12,8 +12,8 @@ from esrec.cli.summaries import embed_and_say, sum_up
 from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.formats.options import ReadOptions
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.text import counted
 
 RANK_OPTIONS = {
     "affiliations": "Ranks of institutions: names, and levels from 0 to 4.",

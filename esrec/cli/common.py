@@ -13,8 +13,8 @@ from rich.progress import Progress as Bar
 
 from esrec.cli.terminal import console, say
 from esrec.config import load_settings
-from esrec.model.report import Progress, Report
-from esrec.model.wording import counted
+from esrec.types.report import Progress, Report
+from esrec.types.text import counted
 
 SHOWN_PROBLEMS = 20
 SECONDS_BEFORE_ESTIMATE = 10

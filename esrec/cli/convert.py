@@ -9,8 +9,8 @@ from esrec.cli.reading import read_options
 from esrec.cli.terminal import print_json, say
 from esrec.formats.articles import ArticleFile
 from esrec.formats.options import ReadOptions
-from esrec.model.identity import article_id
-from esrec.model.report import Problem
+from esrec.types.identity import article_id
+from esrec.types.report import Problem
 
 
 @click.command()

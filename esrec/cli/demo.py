@@ -12,9 +12,9 @@ from esrec.cli.tables import weights_line
 from esrec.cli.terminal import console
 from esrec.config import Settings
 from esrec.demo import INDEX, READERS, TOPIC, build, topic_of
-from esrec.model.result import Hit
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.result import Hit
+from esrec.types.text import counted
 
 SHOWN, CANDIDATES = 5, 25
 

@@ -6,8 +6,8 @@ from esrec.cli.common import json_option, settings_options
 from esrec.cli.summaries import difference_in_words
 from esrec.cli.terminal import print_json, say
 from esrec.config import Settings
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.text import counted
 
 
 @click.command()

@@ -20,13 +20,13 @@ from esrec.evaluation.splits import Split, hold_out
 from esrec.evaluation.trial import NothingToPredict
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
-from esrec.model.event import Event
-from esrec.model.report import Report
-from esrec.model.request import USES, Use
-from esrec.model.weights import normalised
-from esrec.model.wording import counted
 from esrec.ranking.weights import DEFAULTS
 from esrec.recommender import Recommender
+from esrec.types.auvector import normalised
+from esrec.types.event import Event
+from esrec.types.report import Report
+from esrec.types.request import USES, Use
+from esrec.types.text import counted
 
 
 @click.command()

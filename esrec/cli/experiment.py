@@ -10,9 +10,9 @@ from esrec.cli.common import json_option, settings_options
 from esrec.cli.terminal import console, print_json, say
 from esrec.config import Settings
 from esrec.experiments.report import ExperimentReport
-from esrec.model.experiment import TEAMS, Ranker
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.experiment import TEAMS, Ranker
+from esrec.types.text import counted
 
 RANKER = "engine, default, a preset, or weights such as similarity=2,recentness=1."
 

@@ -11,10 +11,10 @@ from esrec.cli.reading import read_options
 from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.errors import MissingIndex, UnknownArticle
-from esrec.model.event import ACTIONS, Action
-from esrec.model.report import MOST_LISTED
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.event import ACTIONS, Action
+from esrec.types.report import MOST_LISTED
+from esrec.types.text import counted
 
 
 @click.group()

@@ -13,9 +13,9 @@ from esrec.cli.summaries import sum_up
 from esrec.cli.terminal import print_json, say
 from esrec.config import Settings
 from esrec.harvest.describing import oai_source, openalex_source
-from esrec.model.report import Report
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.report import Report
+from esrec.types.text import counted
 
 LARGE = 50_000  # records
 

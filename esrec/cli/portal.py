@@ -9,7 +9,7 @@ from rich.text import Text
 from esrec.cli.common import FILE, settings_options
 from esrec.cli.terminal import console, say
 from esrec.config import DEFAULT_FILE, Settings, load_settings
-from esrec.engine.connect import connect
+from esrec.engine.connection import connect
 from esrec.errors import ConfigError
 from esrec.portal.attach import attach as attach_index
 from esrec.portal.doctor import examine

@@ -10,10 +10,10 @@ from esrec.cli.tables import feedback_in_words, weights_line
 from esrec.cli.terminal import print_file, print_json, say
 from esrec.config import Settings
 from esrec.formats.writing import ArticleFormat
-from esrec.model.result import LibraryEntry
-from esrec.model.wording import counted
 from esrec.readers.summary import SHOWN_ARTICLES
 from esrec.recommender import Recommender
+from esrec.types.result import LibraryEntry
+from esrec.types.text import counted
 
 
 @click.group()

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from esrec.formats.options import DecimalMark, ReadOptions
-from esrec.model.article import ARTICLE_KEYS
+from esrec.types.article import ARTICLE_KEYS
 
 _DECIMAL_MARKS: dict[str, DecimalMark] = {"point": ".", "comma": ","}
 

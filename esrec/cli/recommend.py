@@ -12,10 +12,10 @@ from esrec.cli.tables import print_result
 from esrec.cli.terminal import console, print_file, print_json, say
 from esrec.config import Settings
 from esrec.formats.writing import write_articles
-from esrec.model.json import Json
-from esrec.model.result import Result
 from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
+from esrec.types.article import Json
+from esrec.types.result import Result
 
 Format = Literal["table", "json", "bibtex", "ris", "csv"]
 

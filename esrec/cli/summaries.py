@@ -5,10 +5,9 @@ from collections.abc import Collection
 
 from esrec.cli.common import print_problems, progress_bar
 from esrec.cli.terminal import say
-from esrec.model.edits import Difference
-from esrec.model.report import IndexReport
-from esrec.model.wording import counted
 from esrec.recommender import Recommender
+from esrec.types.report import Difference, IndexReport
+from esrec.types.text import counted
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 80

@@ -5,9 +5,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from esrec.model.article import Article
-from esrec.model.notices import LABELS
-from esrec.model.result import Feedback, Hit, Result, Score
+from esrec.types.article import LABELS, Article
+from esrec.types.result import Feedback, Hit, Result, Score
 
 ROOM_FOR_ARTICLE = 70  # with less, the criteria go below it
 SOURCES = {

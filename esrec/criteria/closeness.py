@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from esrec.context import Context, Lookup
 from esrec.engine.connection import Search
 from esrec.engine.stores.vectors import packed_in
-from esrec.model.json import Json
 from esrec.ranking.candidates import Candidates, looked_up
 from esrec.ranking.scaling import stretched
 from esrec.ranking.vectors import Vector, cosines, soft_maximum, unit_rows, unpacked
 from esrec.ranking.vikor import Floats
+from esrec.types.article import Json
 
 BEST_FEW = 5
 SHARE_OF_THE_BEST = 0.4

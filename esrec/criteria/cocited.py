@@ -7,10 +7,10 @@ import numpy as np
 from esrec.context import Context
 from esrec.criteria.criterion import Measure
 from esrec.criteria.links import without_references
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
 from esrec.retrieval.citations import CLOSENESS_POWER, CLOSEST_READ, Cocitations, cited_by
+from esrec.types.article import Article
 
 CLOSEST_SHARE = 0.3  # where there is both
 OFTEN = 2

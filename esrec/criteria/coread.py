@@ -6,11 +6,11 @@ import numpy as np
 
 from esrec.context import Context
 from esrec.criteria.criterion import NO_HISTORY, Measure
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.neighbours import Neighbours
+from esrec.types.article import Article
 
 NOTABLE = 0.2  # of the best score
 NEWCOMER_PLACE = 5

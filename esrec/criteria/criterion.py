@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from esrec.context import Context, Lookup
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.vikor import Floats
+from esrec.types.article import Article
 
 NO_DATA = "the catalogue has no data for it"
 NO_HISTORY = "there is no reading history to measure it by"

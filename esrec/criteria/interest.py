@@ -8,14 +8,14 @@ from esrec.context import Context, Lookup
 from esrec.criteria.closeness import VECTORS
 from esrec.criteria.criterion import NO_HISTORY, Measure
 from esrec.criteria.similarity import to_topics
-from esrec.engine.connection import Search, hits_of
+from esrec.engine.connection import Search
 from esrec.engine.queries.content import interests_query
 from esrec.engine.queries.ties import written_by
-from esrec.model.article import Article
-from esrec.model.json import Json
-from esrec.model.people import person_key
+from esrec.engine.replies import hits_of
 from esrec.ranking.candidates import Candidates, looked_up
 from esrec.ranking.scaling import relative
+from esrec.types.article import Article, Json
+from esrec.types.people import person_key
 
 TERMS_SHARE = 0.35  # beside meaning
 AUTHORS_SHARE = 0.15

@@ -7,9 +7,9 @@ import numpy as np
 
 from esrec.context import Context
 from esrec.criteria.criterion import NO_DATA, NO_HISTORY, Measure
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
+from esrec.types.article import Article
 
 
 class Links:

@@ -7,9 +7,9 @@ import numpy as np
 from esrec.context import Context
 from esrec.criteria.criterion import Measure
 from esrec.criteria.links import without_references_or_likes
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import relative
+from esrec.types.article import Article
 
 WORTH_SAYING = 2
 

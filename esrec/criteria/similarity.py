@@ -9,13 +9,13 @@ from esrec.criteria.closeness import VECTORS, to_reader, to_request
 from esrec.criteria.criterion import NO_HISTORY, Measure
 from esrec.criteria.topic_reasons import topic_reasons
 from esrec.engine.terms import Vectoriser
-from esrec.model.article import Article
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.scaling import blended, relative
 from esrec.ranking.terms import dot, unit, weighted_mean
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.lineup import first_rows
 from esrec.retrieval.meaning import LEAST_COSINE
+from esrec.types.article import Article
 
 WORDS_SHARE = 0.4
 WORDS_SHARE_IN_A_LIST = 0.65  # a library gives far more words than a query does

@@ -6,10 +6,10 @@ from itertools import islice
 from esrec.context import Context
 from esrec.criteria.closeness import ToReader
 from esrec.criteria.criterion import Reasons
-from esrec.model.article import Article
-from esrec.model.profile import Learned
-from esrec.model.wording import MAIN_TERMS, word_for
 from esrec.ranking.candidates import Candidates
+from esrec.types.article import Article
+from esrec.types.profile import Learned
+from esrec.types.text import MAIN_TERMS, word_for
 
 SHOWN_WORDS, LEAST_WORDS = 3, 2
 PAST_TENSE = {"save": "saved", "rate": "rated", "download": "downloaded", "view": "viewed"}

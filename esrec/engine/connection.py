@@ -2,7 +2,6 @@
 
 import random
 import time
-from binascii import a2b_base64
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -10,18 +9,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
+from esrec.config import Settings
 from esrec.engine.deadline import seconds_left
-from esrec.engine.transport import JSON, NDJSON, Send
-from esrec.errors import AccessDenied, EngineError, EngineUnavailable, EsrecError, InvalidRequest, MissingIndex
-from esrec.model.json import Json
+from esrec.engine.replies import failure, hits_of, is_busy, status_of, total_in
+from esrec.engine.transport import JSON, NDJSON, Send, address_of, to_address, to_client
+from esrec.errors import EngineUnavailable, EsrecError, InvalidRequest, MissingIndex
+from esrec.types.article import Json
 
 T = TypeVar("T")
 
-BUSY = (429, 502, 503, 504)
-STATUS_OF_ERROR = {"security": 403, "rejected": 429, "circuit": 429, "shard": 503, "node": 503, "connect": 503}
 BULK_RETRIES = 9  # about a minute of waiting in all
 BULK_BYTES = 8_000_000
-_NO_VALUE = ("",)
 _ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 
 
@@ -94,7 +92,7 @@ class Connection:
                 reply = self._request("POST", f"/{index}/_bulk", params, payload, NDJSON, patient=True)
                 for position, item in zip(part, reply["items"], strict=True):
                     (results[position],) = item.values()
-            pending = [position for position in pending if _is_busy(results[position])]
+            pending = [position for position in pending if is_busy(results[position])]
             if not pending:
                 return results
             pause(attempt)
@@ -137,7 +135,7 @@ class Connection:
                     raise failure(status, reply)
                 for part in reply.get("docs") or reply.get("responses", ()):  # each may fail alone
                     if "error" in part:
-                        raise failure(part.get("status") or _status_of(part["error"]), part)
+                        raise failure(part.get("status") or status_of(part["error"]), part)
                 return reply
             except EngineUnavailable as error:
                 retries = self._retries if error.status else self._retries // 2  # no status: unreachable
@@ -148,59 +146,9 @@ class Connection:
             attempt += 1
 
 
-def failure(status: int, reply: Any) -> EsrecError:
-    error = reply.get("error") if isinstance(reply, dict) else None
-    if status in (401, 403) and "cluster_block" not in str(error):
-        fix = "Check ESREC_API_KEY, or ESREC_USERNAME and ESREC_PASSWORD" if status == 401 else "Grant the privilege"
-        action = f": {error['reason']}" if status == 403 and isinstance(error, dict) else ""
-        return AccessDenied(f"The engine refused the credentials (HTTP {status}{action}). {fix}.", status)
-    if not isinstance(error, dict):
-        if status in BUSY:
-            return EngineUnavailable(f"The engine is busy or down (HTTP {status}). Try again shortly.", status)
-        return EngineError(f"The reply (HTTP {status}) is not a search engine's. Check the URL.", status)
-    cause = (error.get("root_cause") or [error])[0]
-    kind, reason = (
-        cause.get("type", ""),
-        " ".join(str(cause.get("reason") or cause.get("caused_by", {}).get("reason")).split())[:300],
-    )
-    if kind == "index_not_found_exception":
-        return MissingIndex(
-            f"There is no index '{cause.get('index')}'. Create it with `esrec index FILE`, or set --index."
-        )
-    if kind == "cluster_block_exception" and status == 403:
-        return EngineError(f"An administrator has blocked the index ({reason}). Ask them to lift that.", status, kind)
-    if status in BUSY:
-        return EngineUnavailable(f"The engine cannot answer now ({kind}: {reason}). Try again shortly.", status, kind)
-    return EngineError(f"The engine refused the request ({kind}: {reason}).", status, kind)
-
-
-def version_of(document: Json) -> Json:
-    """What makes a write conditional on nobody having changed the document since."""
-    return {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
-
-
 def conditional_write(id: str, version: Json) -> Json:
     """The bulk action that writes a document of that version, or with no version, one that does not exist."""
     return {"index" if version else "create": {"_id": id, **version}}
-
-
-def hits_of(reply: Json) -> list[Json]:
-    hits: list[Json] = reply.get("hits", {}).get("hits", [])
-    return hits
-
-
-def total_in(reply: Json) -> int:
-    return int(reply["hits"]["total"]["value"])
-
-
-def binary_values(hits: Sequence[Json], field: str) -> list[bytes]:
-    """Empty for a hit that has none. The engine may leave out the padding."""
-    return [a2b_base64(hit["fields"].get(field, _NO_VALUE)[0] + "==") for hit in hits]
-
-
-def is_partial(reply: Json) -> bool:
-    shards = reply["_shards"]  # one that is down may count as neither successful nor failed
-    return bool(reply["timed_out"] or shards["successful"] < shards["total"])
 
 
 def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -220,16 +168,6 @@ def _encode(body: Json) -> bytes:
         raise InvalidRequest(f"The request holds a value that is not valid JSON or Unicode ({error}).") from None
 
 
-def _status_of(error: Json) -> int:
-    """For an item of a multi-get, which has none of its own."""
-    kinds = f"{error.get('type')} {[cause.get('type') for cause in error.get('root_cause', ())]}"
-    return next((status for kind, status in STATUS_OF_ERROR.items() if kind in kinds), 400)
-
-
-def _is_busy(item: Json) -> bool:
-    return item["status"] in BUSY and item["error"]["type"] != "cluster_block_exception"
-
-
 def _within_bulk_size(positions: list[int], lines: list[bytes]) -> Iterator[list[int]]:
     part: list[int] = []
     size = 0
@@ -241,3 +179,30 @@ def _within_bulk_size(positions: list[int], lines: list[bytes]) -> Iterator[list
         size += len(lines[position])
     if part:
         yield part
+
+
+VALUES_PER_PAGE = 20_000
+HITS_PER_SEARCH = 10_000  # the engine's default limit
+
+
+def distinct_values(connection: Connection, index: str, field: str) -> Iterator[tuple[str, int]]:
+    """Each value of a keyword field, with the number of documents that have it. A missing index has none."""
+    page: Json = {"size": VALUES_PER_PAGE, "sources": [{"value": {"terms": {"field": field}}}]}
+    with suppress(MissingIndex):
+        while True:
+            body = {"size": 0, "track_total_hits": False, "aggs": {"values": {"composite": page}}}
+            found = connection.search(index, body)["aggregations"]["values"]
+            yield from ((bucket["key"]["value"], bucket["doc_count"]) for bucket in found["buckets"])
+            if len(found["buckets"]) < VALUES_PER_PAGE:
+                return
+            page["after"] = found["after_key"]
+
+
+def all_hits(connection: Connection, index: str, body: Json) -> Iterable[Json]:
+    """It scrolls only where one search is not enough, because not every role may clear a scroll."""
+    hits = hits_of(connection.search(index, body | {"size": HITS_PER_SEARCH, "track_total_hits": False}))
+    return hits if len(hits) < HITS_PER_SEARCH else connection.scan(index, body, HITS_PER_SEARCH)
+
+
+def connect(settings: Settings, client: Any = None) -> Connection:
+    return Connection(to_address(address_of(settings), settings.timeout) if client is None else to_client(client))

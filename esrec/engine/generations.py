@@ -11,7 +11,7 @@ from esrec.engine.connection import Connection
 from esrec.engine.indices import create_index, drop_index, mappings_of, own_index
 from esrec.engine.migrations import blocked_writes
 from esrec.errors import EsrecError, MissingIndex, RebuildRefused
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 
 class Generations:

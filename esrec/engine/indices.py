@@ -10,7 +10,7 @@ from esrec.config import FORMAT, Settings
 from esrec.engine.connection import Connection
 from esrec.engine.migrations import mapping_upgrade
 from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 IndexKind: TypeAlias = Literal["articles", "events", "impressions", "profiles", "ranks", "state", "vectors"]
 

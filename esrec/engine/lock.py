@@ -13,8 +13,8 @@ import psutil
 
 from esrec.engine.stores.state import StateStore
 from esrec.errors import EsrecError, IndexBusy
-from esrec.model.json import Json
-from esrec.model.report import Progress
+from esrec.types.article import Json
+from esrec.types.report import Progress
 
 Job: TypeAlias = Literal["update", "harvest", "rebuild"]
 

@@ -7,10 +7,9 @@ until it is next written. Readers of a document ignore keys that they do not kno
 from datetime import UTC, datetime
 
 from esrec.config import FORMAT
-from esrec.model.history import History
-from esrec.model.json import Json
-from esrec.model.profile import Profile
-from esrec.model.verdict import DISMISSED, SAVED, Verdict
+from esrec.types.article import Json
+from esrec.types.history import DISMISSED, SAVED, History, Verdict
+from esrec.types.profile import Profile
 
 FIRST_MOMENT = "1970-01-01T00:00:00+00:00"
 

@@ -6,10 +6,11 @@ and taken from there.
 
 from collections.abc import Mapping
 
-from esrec.engine.connection import Search, hits_of, total_in
+from esrec.engine.connection import Search
 from esrec.engine.queries.clauses import restricted
+from esrec.engine.replies import hits_of, total_in
 from esrec.engine.stores.articles import Catalog
-from esrec.model.wording import word_for
+from esrec.types.text import word_for
 
 CHOICES = 4
 FAR_COMMONER = 10

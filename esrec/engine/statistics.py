@@ -3,16 +3,16 @@
 import numpy as np
 
 from esrec.config import Settings
-from esrec.engine.connection import Connection, hits_of
+from esrec.engine.connection import Connection
 from esrec.engine.fields.dates import FIRST_YEAR
 from esrec.engine.fields.mapping import DATES, NUMERIC
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import exists, in_years, random_sample
-from esrec.model.article import FROM_GRAPH
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.ranking.candidates import Span, Statistics
 from esrec.ranking.scaling import LEVELS, date_span, known_values
 from esrec.ranking.vikor import Floats
+from esrec.types.article import FROM_GRAPH, Json
 
 TOP_LEVEL = 4
 COMMONEST_CHINESE = "的"

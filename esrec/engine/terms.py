@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from esrec.engine.connection import Connection, batched, hits_of, total_in
+from esrec.engine.connection import Connection, batched
 from esrec.engine.fields.mapping import Field, document_with
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of
-from esrec.model.json import Json
-from esrec.model.profile import Terms
-from esrec.model.wording import words_in
+from esrec.engine.replies import hits_of, total_in
+from esrec.types.article import Json
+from esrec.types.profile import Terms
+from esrec.types.text import words_in
 
 BATCH = 200
 LONGEST_TEXT = 20_000

@@ -21,6 +21,7 @@ import orjson
 from esrec.config import Settings
 from esrec.engine.deadline import seconds_left
 from esrec.errors import ConfigError, EngineUnavailable, EsrecError
+from esrec.local.server import LocalEngine
 
 JSON = "application/json"
 NDJSON = "application/x-ndjson"
@@ -168,3 +169,9 @@ def to_client(client: Any, loop: asyncio.AbstractEventLoop | None = None) -> Sen
 
 def is_async(client: Any) -> bool:
     return inspect.iscoroutinefunction(client.transport.perform_request)
+
+
+def address_of(settings: Settings) -> Address:
+    """A configured URL is used even if it is down."""
+    url = settings.url.get_secret_value() if settings.url else LocalEngine(settings.home).start()
+    return Address.of(url, settings)

@@ -12,10 +12,10 @@ from esrec.evaluation.methods import CONTENT, DEFAULT, Method, all_methods
 from esrec.evaluation.metrics import Estimate, Metrics, estimate, paired_p, score
 from esrec.evaluation.splits import Split, points_in_time
 from esrec.evaluation.trial import NothingToPredict, Trial, open_trial
-from esrec.model.event import Event
-from esrec.model.report import Progress, ignore_progress
-from esrec.model.request import USES, Use
 from esrec.recommender import Recommender
+from esrec.types.event import Event
+from esrec.types.report import Progress, ignore_progress
+from esrec.types.request import USES, Use
 
 PLOTTED = (CONTENT, "paper (PO), widrow-hoff", "paper (PO), history", DEFAULT)
 

@@ -13,14 +13,13 @@ from esrec.engine.stores.profiles import ProfileStore
 from esrec.evaluation.past import as_of
 from esrec.evaluation.splits import TRAINING_SHARE
 from esrec.evaluation.trial import Trial, rank_for
-from esrec.model.article import Article
-from esrec.model.folding import fold
-from esrec.model.identity import digest
-from esrec.model.json import Json
-from esrec.model.profile import NOBODY, Profile, Tuned
-from esrec.model.report import Progress
-from esrec.model.request import MAX_TEXT, Use
 from esrec.pipeline.arrange import Ranked
+from esrec.types.article import Article, Json
+from esrec.types.identity import digest
+from esrec.types.profile import NOBODY, Profile, Tuned
+from esrec.types.report import Progress
+from esrec.types.request import MAX_TEXT, Use
+from esrec.types.text import fold
 
 MOST_SEARCHES = 500
 MOST_FROM_CITATIONS = 300

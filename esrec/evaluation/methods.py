@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from esrec.config import STANDARD_CRITERIA, Learner
-from esrec.engine.connection import hits_of
 from esrec.engine.queries.clauses import any_of
 from esrec.engine.queries.content import boosted_natively, weighted_terms
 from esrec.engine.queries.scope import Scope
+from esrec.engine.replies import hits_of
 from esrec.evaluation.trial import Trial
-from esrec.model.identity import digest
-from esrec.model.profile import Profile, Tuned
-from esrec.model.request import Request
+from esrec.types.identity import digest
+from esrec.types.profile import Profile, Tuned
+from esrec.types.request import Request
 
 CONTENT, DEFAULT = "content order (CB)", "default"
 PAPERS_CRITERIA = ("similarity", *STANDARD_CRITERIA)

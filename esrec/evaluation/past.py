@@ -10,9 +10,9 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.filters import published_by
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.articles import Catalog
-from esrec.model.json import Json
-from esrec.model.report import Progress
 from esrec.ranking.candidates import Candidates, looked_up
+from esrec.types.article import Json
+from esrec.types.report import Progress
 
 
 class PastCatalog(Catalog):

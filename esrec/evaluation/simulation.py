@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from esrec.model.event import Event
 from esrec.recommender import Recommender
+from esrec.types.event import Event
 
 HIDDEN_WEIGHTS = ("latest", "authoritative", "popular")
 RATINGS_EACH = 200

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from esrec.model.event import Event
-from esrec.model.identity import digest
+from esrec.types.event import Event
+from esrec.types.identity import digest
 
 TRAINING_SHARE = 0.8
 

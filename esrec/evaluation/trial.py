@@ -14,18 +14,18 @@ from esrec.engine.stores.profiles import ProfileStore, Stored, trial_store
 from esrec.errors import InvalidRequest
 from esrec.evaluation.past import as_of
 from esrec.evaluation.splits import Split
-from esrec.model.event import Event
-from esrec.model.history import History
-from esrec.model.identity import digest
-from esrec.model.profile import Profile, Tuned
-from esrec.model.report import Progress
-from esrec.model.request import Request
 from esrec.pipeline.arrange import Ranked
 from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.stages import Pipeline
 from esrec.readers.building import EventsByUser, ProfileBuilder
 from esrec.readers.locating import Locator
 from esrec.readers.syncing import in_builds
+from esrec.types.event import Event
+from esrec.types.history import History
+from esrec.types.identity import digest
+from esrec.types.profile import Profile, Tuned
+from esrec.types.report import Progress
+from esrec.types.request import Request
 
 
 class NothingToPredict(InvalidRequest):

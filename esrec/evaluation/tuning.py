@@ -16,10 +16,6 @@ from esrec.evaluation.fitting import choice_weights
 from esrec.evaluation.metrics import paired_p, score
 from esrec.evaluation.splits import hold_out
 from esrec.evaluation.trial import NothingToPredict, open_trial
-from esrec.model.profile import Fit, Tuned
-from esrec.model.report import Progress, ignore_progress
-from esrec.model.request import USES, Use
-from esrec.model.weights import Weights, normalised
 from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.stages import Pipeline
 from esrec.ranking.candidates import Candidates, looked_up
@@ -27,6 +23,10 @@ from esrec.ranking.scaling import stretched
 from esrec.ranking.vikor import Floats
 from esrec.ranking.weights import DEFAULTS
 from esrec.recommender import Recommender
+from esrec.types.auvector import Weights, normalised
+from esrec.types.profile import Fit, Tuned
+from esrec.types.report import Progress, ignore_progress
+from esrec.types.request import USES, Use
 
 LEAST_READERS = 20
 LEAST_REQUESTS = 50  # of any other use

@@ -6,13 +6,12 @@ from difflib import get_close_matches
 
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import InvalidRequest
-from esrec.experiments.report import ExperimentReport, report_of
-from esrec.experiments.tally import tally
-from esrec.model.clock import now_as_text
-from esrec.model.experiment import Experiment, Ranker
-from esrec.model.identity import check_id
-from esrec.model.json import Json
-from esrec.model.weights import StatedWeights, Weights
+from esrec.experiments.report import ExperimentReport, report_of, tally
+from esrec.types.article import Json
+from esrec.types.auvector import StatedWeights, Weights
+from esrec.types.clock import now_as_text
+from esrec.types.experiment import Experiment, Ranker
+from esrec.types.identity import check_id
 
 
 class Experiments:

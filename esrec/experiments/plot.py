@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from esrec.experiments.report import ExperimentReport
-from esrec.model.experiment import TEAMS
+from esrec.types.experiment import TEAMS
 
 
 def draw_report(report: ExperimentReport, path: Path) -> None:

@@ -1,11 +1,15 @@
 """What an experiment has shown so far."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from math import lgamma, log
 from typing import Literal, NamedTuple
 
-from esrec.experiments.confidence import share_interval, winner_of
-from esrec.model.experiment import Experiment, Ranker
-from esrec.model.json import Json
+import numpy as np
+
+from esrec.types.article import Json
+from esrec.types.experiment import TEAMS, Experiment, Impression, Ranker
 
 NEGLIGIBLE = 0.03  # from an even share
 
@@ -71,3 +75,66 @@ def _verdict(tally: Json, interval: tuple[float, float]) -> str:
     if max(0.5 - low, high - 0.5) <= NEGLIGIBLE:
         return "Neither wins: readers split evenly, and any difference is too small to matter."
     return f"It is too early to say: {wins['treatment']:,} of {decided:,} chose the treatment, which could be chance."
+
+
+POSITIONS = 20
+
+
+def tally(impressions: Iterable[Impression], clicks: Iterable[tuple[str, str | None, str]]) -> Json:
+    """A list is won by the team with more clicks, and a reader by the team that won more of their lists."""
+    clicked = defaultdict(set)
+    for request, user, article in clicks:
+        clicked[request, user].add(article)
+    lead_of = Counter[tuple[str | None, str | None]]()  # the treatment's, by reader
+    lists, shown, chosen = Counter[int](), Counter[tuple[int, int]](), Counter[tuple[int, int]]()
+    for impression in impressions:
+        places = list(enumerate(impression.teams, impression.first_position))
+        own = clicked.get((impression.request, impression.user), ())
+        hits = [place for id, place in zip(impression.ids, places, strict=True) if id in own]
+        shown.update(places)
+        chosen.update(hits)
+        won = _sign(sum(1 if team else -1 for _, team in hits))
+        lists[won] += 1
+        lead_of[impression.user, impression.visitor] += won
+    readers = Counter(map(_sign, lead_of.values()))
+    return {
+        "readers": len(lead_of),
+        "lists": lists.total(),
+        "clicks": {name: sum(n for (_, by), n in chosen.items() if by == team) for team, name in enumerate(TEAMS)},
+        "wins": {"control": readers[-1], "treatment": readers[1], "ties": readers[0]},
+        "list_wins": {"control": lists[-1], "treatment": lists[1], "ties": lists[0]},
+        "positions": [
+            {"position": position, "team": TEAMS[team], "shown": count, "clicks": chosen[position, team]}
+            for (position, team), count in sorted(shown.items())
+            if position <= POSITIONS
+        ],
+    }
+
+
+def _sign(number: int) -> int:
+    return (number > 0) - (number < 0)
+
+
+RISK = 0.05
+PRIOR = 4  # wins and as many losses. It favours the moderate differences that rankings have
+SHARES = np.linspace(0, 1, 2001)[1:-1]
+
+
+def share_interval(wins: int, losses: int) -> tuple[float, float]:
+    bet = _log_beta(PRIOR + wins, PRIOR + losses) - _log_beta(PRIOR, PRIOR)
+    likelihood = wins * np.log(SHARES) + losses * np.log1p(-SHARES)
+    is_plausible = bet - likelihood < log(1 / RISK)
+    is_plausible[likelihood.argmax()] = True
+    low, high = SHARES[is_plausible][[0, -1]].tolist()
+    return round(low, 4), round(high, 4)
+
+
+def winner_of(interval: tuple[float, float]) -> Literal["control", "treatment"] | None:
+    low, high = interval
+    if low <= 0.5 <= high:
+        return None
+    return "treatment" if low > 0.5 else "control"
+
+
+def _log_beta(a: int, b: int) -> float:
+    return lgamma(a) + lgamma(b) - lgamma(a + b)

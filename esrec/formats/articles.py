@@ -12,8 +12,8 @@ from esrec.formats.files.dialects import Dialect
 from esrec.formats.files.input_file import InputFile
 from esrec.formats.files.recognition import listed, read_contents
 from esrec.formats.options import ReadOptions
-from esrec.model.article import Article, Origin, Record
-from esrec.model.report import Problem
+from esrec.types.article import Article, Origin, Record
+from esrec.types.report import Problem
 
 ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
 

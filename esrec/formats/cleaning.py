@@ -11,9 +11,8 @@ from esrec.formats.options import ReadOptions
 from esrec.formats.values.derived import DERIVERS, Deriver, PartlyRead
 from esrec.formats.values.fields import READERS, ValueReader, read_extra
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, notation_of
-from esrec.model.article import DERIVED_KEYS, LIST_KEYS, Article, united
-from esrec.model.identity import normal_doi
-from esrec.model.notices import notice_in_title
+from esrec.types.article import DERIVED_KEYS, LIST_KEYS, Article, notice_in_title, united
+from esrec.types.identity import normal_doi
 
 _GATHERED = ("keywords", "issn")  # from every column that has them; any other field comes from the best column
 _REFINED = ("title", "pages", "type")  # what is worked out for these replaces what was read

@@ -12,10 +12,10 @@ from esrec.formats.ubi import ubi_rows
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Ambiguous, Notation, Unreadable, read_number
 from esrec.formats.values.times import read_time
-from esrec.model.event import MOST_SECONDS, Event
-from esrec.model.identity import normal_name
-from esrec.model.json import Json
-from esrec.model.report import Problem
+from esrec.types.article import Json
+from esrec.types.event import MOST_SECONDS, Event
+from esrec.types.identity import normal_name
+from esrec.types.report import Problem
 
 _ACTIONS = Names(
     view="view | views | viewed | pageview | click | clicked | open | opened | read | visit | abstract | 浏览 | 查看",

@@ -14,9 +14,9 @@ from esrec.formats.files.workbooks import is_workbook
 from esrec.formats.options import ReadOptions
 from esrec.formats.ubi import is_ubi
 from esrec.formats.values.notation import notation_of
-from esrec.model.article import Record
-from esrec.model.event import Event
-from esrec.model.report import Problem
+from esrec.types.article import Record
+from esrec.types.event import Event
+from esrec.types.report import Problem
 
 _COLUMNS = Names(
     user="user | user id | username | reader | reader id | patron | patron id | member id | uid | 用户 | 用户ID | 读者",

@@ -14,10 +14,10 @@ from esrec.formats.events import EventFile
 from esrec.formats.files.input_file import Row
 from esrec.formats.levels.reading import read_levels
 from esrec.formats.options import ReadOptions
-from esrec.model.article import ARTICLE_KEYS, FROM_GRAPH, PLACE_KEYS, LevelKind, LevelTable, Origin, Record
-from esrec.model.event import Event
-from esrec.model.identity import check_id, fingerprint
-from esrec.model.report import FileSummary, ImportReport, IndexReport, Problem, Progress, ignore_progress
+from esrec.types.article import ARTICLE_KEYS, FROM_GRAPH, PLACE_KEYS, LevelKind, LevelTable, Origin, Record
+from esrec.types.event import Event
+from esrec.types.identity import check_id, fingerprint
+from esrec.types.report import FileSummary, ImportReport, IndexReport, Problem, Progress, ignore_progress
 
 File: TypeAlias = str | PathLike[str]
 ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from esrec.formats.files.input_file import Row
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 UBI_ACTIONS = {
     **dict.fromkeys(("click_through", "item_click", "result_click", "watch"), "view"),

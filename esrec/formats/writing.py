@@ -12,10 +12,9 @@ from esrec.formats.levels.matching import acronyms_in, is_meeting
 from esrec.formats.values.fields import READERS
 from esrec.formats.values.notation import Notation
 from esrec.formats.values.text import one_line
-from esrec.model.article import ARTICLE_KEYS, Article
-from esrec.model.folding import fold
-from esrec.model.notices import LABELS
-from esrec.model.people import surname
+from esrec.types.article import ARTICLE_KEYS, LABELS, Article
+from esrec.types.people import surname
+from esrec.types.text import fold
 
 ArticleFormat: TypeAlias = Literal["bibtex", "ris", "csv"]
 

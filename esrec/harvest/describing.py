@@ -7,9 +7,9 @@ from esrec.catalog.sources import HarvestSource
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ArticleFile
 from esrec.formats.loading import File
-from esrec.model.clock import day_of
-from esrec.model.identity import arxiv_doi
-from esrec.model.report import Problem, Report
+from esrec.types.clock import day_of
+from esrec.types.identity import arxiv_doi
+from esrec.types.report import Problem, Report
 
 KNOWN_ADDRESSES = {"arxiv": "https://oaipmh.arxiv.org/oai", "zenodo": "https://zenodo.org/oai2d"}
 

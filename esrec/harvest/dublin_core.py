@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from esrec.model.identity import arxiv_doi, normal_doi
-from esrec.model.json import Json
+from esrec.types.article import Json
+from esrec.types.identity import arxiv_doi, normal_doi
 
 _EU_REPO = "info:eu-repo/"
 _STATUS = re.compile(r"peer.?reviewed|version$|^text$", re.IGNORECASE)

@@ -10,9 +10,9 @@ from esrec.catalog.writer import Writer
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import HarvestError
 from esrec.harvest.pages import Page
-from esrec.model.article import Record
-from esrec.model.clock import now_as_text
-from esrec.model.report import Problem, Progress
+from esrec.types.article import Record
+from esrec.types.clock import now_as_text
+from esrec.types.report import Problem, Progress
 
 Announce: TypeAlias = Callable[[str, int], None]  # a source's name and its number of records. It may raise, to stop
 

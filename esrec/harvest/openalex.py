@@ -10,7 +10,7 @@ from esrec.errors import ConfigError, HarvestError
 from esrec.formats.files.dialects import Dialect
 from esrec.harvest.pages import Page, records_of
 from esrec.harvest.polite import PoliteClient
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 WORKS_PER_PAGE = 100
 VALUES_PER_FILTER = 50

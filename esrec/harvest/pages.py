@@ -8,9 +8,8 @@ from esrec.errors import InvalidRequest
 from esrec.formats.cleaning import Cleaner
 from esrec.formats.files.dialects import Dialect
 from esrec.formats.options import ReadOptions
-from esrec.model.article import Record
-from esrec.model.json import Json
-from esrec.model.report import Problem
+from esrec.types.article import Json, Record
+from esrec.types.report import Problem
 
 
 class Page(NamedTuple):

@@ -9,10 +9,10 @@ from esrec.context import Anchors, Context
 from esrec.engine.fields.schema import Schema
 from esrec.engine.stores.articles import Catalog
 from esrec.engine.stores.bundle import Stores
-from esrec.model.json import Json
-from esrec.model.profile import Profile, Tuned
-from esrec.model.request import Request
 from esrec.request_vectors import RequestVectors
+from esrec.types.article import Json
+from esrec.types.profile import Profile, Tuned
+from esrec.types.request import Request
 
 MOST_ANCHORS = 500  # of the likes in a library, and as many dislikes
 NEW_YEARS = 2  # the last may have only just begun

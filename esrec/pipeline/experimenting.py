@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 
 from esrec.context import Context, Enrolment, Weighting
-from esrec.model.clock import now_as_text
-from esrec.model.experiment import Draft, Impression
-from esrec.model.identity import digest
-from esrec.model.weights import normalised
 from esrec.pipeline.arrange import Ranked
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.interleaving import team_draft
+from esrec.types.auvector import normalised
+from esrec.types.clock import now_as_text
+from esrec.types.experiment import Draft, Impression
+from esrec.types.identity import digest
 
 
 def takes_part(context: Context) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from esrec.model.article import Article
-from esrec.model.result import Hit, Score
 from esrec.pipeline.arrange import Ranked
 from esrec.ranking.candidates import date_text
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.known_item import KnownItem
+from esrec.types.article import Article
+from esrec.types.result import Hit, Score
 
 MOST_REASONS = 3
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from esrec.context import Context
 from esrec.engine.connection import Search, batched
 from esrec.engine.stores.articles import LOOKUP_BATCH
-from esrec.model.json import Json
 from esrec.pipeline.sending import send_together
 from esrec.ranking.candidates import Fetched
+from esrec.types.article import Json
 
 
 class Lookups:

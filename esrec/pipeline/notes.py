@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from esrec.context import Context
-from esrec.model.wording import counted
 from esrec.pipeline.arrange import Ranked
 from esrec.retrieval.popular import Leading
+from esrec.types.text import counted
 
 BASES = {"search": "the query", "related": "the liked articles", "text": "the text"}
 LEADING = "the catalogue's most read, most cited and newest articles"

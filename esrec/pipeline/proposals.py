@@ -5,11 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from esrec.context import Context
-from esrec.engine.connection import Search, batched, hits_of, is_partial
+from esrec.engine.connection import Search, batched
 from esrec.engine.queries.clauses import MOST_TERMS
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of, is_partial
 from esrec.pipeline.lookups import Lookups
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 FILTERED_REACH = 20  # with a filter, look this many times further down a list of ids for ones that pass
 

@@ -5,11 +5,11 @@ import re
 from esrec.context import Context
 from esrec.criteria.similarity import SURE_COSINE
 from esrec.engine.spelling import likelier_words
-from esrec.model.request import MAX_QUERY
 from esrec.ranking.candidates import Candidates
 from esrec.retrieval.lineup import first_rows
 from esrec.retrieval.meaning import Meaning
 from esrec.retrieval.rare_words import RareWords
+from esrec.types.request import MAX_QUERY
 
 
 def suggestion_for(context: Context, candidates: Candidates) -> str | None:

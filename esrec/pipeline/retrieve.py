@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from esrec.context import Context
-from esrec.engine.connection import is_partial
-from esrec.model.json import Json
+from esrec.engine.replies import is_partial
 from esrec.pipeline.lookups import Lookups
 from esrec.pipeline.proposals import with_proposed
 from esrec.pipeline.versions import one_per_work
 from esrec.ranking.candidates import Candidates
 from esrec.retrieval.lineup import FALLBACKS, SOURCES
 from esrec.retrieval.source import Finding, Findings, Source
+from esrec.types.article import Json
 
 
 def retrieve(context: Context) -> Candidates:

@@ -5,9 +5,9 @@ from itertools import chain, islice
 
 from esrec.context import Context
 from esrec.engine.connection import Search
-from esrec.engine.refusals import blamed_on
+from esrec.engine.replies import blamed_on
 from esrec.errors import EngineError, MissingIndex
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 
 def send_together(context: Context, groups: Sequence[Sequence[Search]]) -> list[list[Json]]:

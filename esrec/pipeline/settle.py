@@ -7,10 +7,10 @@ import numpy as np
 
 from esrec.context import Context, Weighting
 from esrec.criteria.criterion import Measure
-from esrec.model.weights import normalised
 from esrec.ranking.candidates import Candidates
 from esrec.ranking.vikor import Floats
 from esrec.ranking.weights import with_query
+from esrec.types.auvector import normalised
 
 # A query's clarity is how far its median match falls below its best few. For one common word that is hardly at all.
 BEST_MATCHES = 3

@@ -5,10 +5,6 @@ from dataclasses import replace
 from esrec.context import Context, Enrolment, Lookup, Weighting
 from esrec.criteria.lineup import criteria_of
 from esrec.engine.stores.bundle import Stores
-from esrec.model.experiment import Ranker, new_request_id
-from esrec.model.profile import Profile, Tuned
-from esrec.model.request import Request
-from esrec.model.result import Result
 from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.context_building import context_for, with_query_of
 from esrec.pipeline.experimenting import for_both, interleaved, log_shown, takes_part
@@ -20,6 +16,10 @@ from esrec.pipeline.score import score_candidates
 from esrec.pipeline.stopwatch import Stopwatch
 from esrec.pipeline.weigh import Weigher
 from esrec.ranking.candidates import Candidates
+from esrec.types.experiment import Ranker, new_request_id
+from esrec.types.profile import Profile, Tuned
+from esrec.types.request import Request
+from esrec.types.result import Result
 
 
 class Pipeline:

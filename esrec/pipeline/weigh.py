@@ -7,10 +7,10 @@ from typing import NamedTuple
 from esrec.config import STANDARD_CRITERIA, Settings
 from esrec.context import Context, Weighting
 from esrec.criteria.criterion import Criterion
-from esrec.model.profile import Tuned
-from esrec.model.request import Use
-from esrec.model.weights import StatedWeights, Weights, WeightsSource, normalised, parse_weights
 from esrec.ranking.weights import DEFAULTS, INTEREST_BESIDE_LIKENESS, PRESETS, leaned
+from esrec.types.auvector import StatedWeights, Weights, WeightsSource, normalised, parse_weights
+from esrec.types.profile import Tuned
+from esrec.types.request import Use
 
 STATED_V = 0.5  # the paper's
 KINDS_OF_LIKENESS = ("related", "text")  # for these, content stands in for citations that the catalogue lacks

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from esrec.config import FORMAT, STANDARD_CRITERIA, Settings
-from esrec.engine.connection import Connection, hits_of
+from esrec.engine.connection import Connection
 from esrec.engine.fields.attached import AttachedSchema
 from esrec.engine.fields.mapping import TEXT, Field, fields_of, keeps_source
 from esrec.engine.fields.schema import doc_value_of
 from esrec.engine.indices import is_catalogue, mappings_of
 from esrec.engine.queries.clauses import random_sample
+from esrec.engine.replies import hits_of
 from esrec.engine.transport import Address
 from esrec.errors import ConfigError
-from esrec.model.json import Json
 from esrec.portal.guessing import ROLES, Guess, guess_roles, guess_visibility
 from esrec.portal.losses import losses_of
+from esrec.types.article import Json
 
 MOST_DOC_VALUES = 100  # the engine's limit
 

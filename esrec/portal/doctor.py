@@ -7,17 +7,17 @@ from typing import Literal, NamedTuple
 
 from esrec.config import Settings
 from esrec.errors import AccessDenied, EngineError, EsrecError
-from esrec.model.article import Article
-from esrec.model.event import Event
-from esrec.model.profile import Profile
-from esrec.model.request import Request
-from esrec.model.wording import words_in
 from esrec.pipeline.retrieve import retrieve
 from esrec.pipeline.stages import Pipeline
 from esrec.portal.losses import losses_of
 from esrec.readers.building import ProfileBuilder
 from esrec.readers.locating import Locator
 from esrec.recommender import Recommender
+from esrec.types.article import Article
+from esrec.types.event import Event
+from esrec.types.profile import Profile
+from esrec.types.request import Request
+from esrec.types.text import words_in
 
 THIN = 0.5
 TRIED = 10  # articles

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from esrec.engine.fields.mapping import DATES, NUMERIC, TEXT, Field, values_at
-from esrec.model.identity import normal_doi
-from esrec.model.json import Json
+from esrec.types.article import Json
+from esrec.types.identity import normal_doi
 
 WORDS = TEXT | {"keyword"}
 ELSEWHERE = (

@@ -3,12 +3,12 @@
 from collections.abc import Generator, Sequence
 from typing import Any
 
-from esrec.engine.connection import hits_of
 from esrec.engine.fields.mapping import ID_FIELD, Field, values_at
 from esrec.engine.queries.clauses import having
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.portal.steps import GiveUp, Step, checked
 from esrec.portal.window import PortalSearch, Window
+from esrec.types.article import Json
 
 NOT_IN_A_HIT = ("_version", "_seq_no", "_primary_term", "found")
 

@@ -8,8 +8,7 @@ import aiohttp
 from aiohttp import web
 
 from esrec.config import Settings
-from esrec.engine.connect import address_of
-from esrec.engine.transport import to_address
+from esrec.engine.transport import address_of, to_address
 from esrec.errors import EsrecError
 from esrec.monitoring import Monitor
 from esrec.portal.exchange import Exchange, response_for

@@ -13,16 +13,12 @@ import numpy as np
 
 from esrec.config import Settings
 from esrec.context import Context
-from esrec.engine.connection import Connection, hits_of
+from esrec.engine.connection import Connection
 from esrec.engine.fields.mapping import ID_FIELD
+from esrec.engine.replies import hits_of
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.transport import Send
 from esrec.errors import EsrecError, InvalidRequest
-from esrec.model.experiment import new_request_id
-from esrec.model.json import Json
-from esrec.model.profile import NOBODY
-from esrec.model.request import Request
-from esrec.model.weights import StatedWeights
 from esrec.pipeline.arrange import Ranked
 from esrec.pipeline.experimenting import log_shown
 from esrec.pipeline.explain import explain
@@ -30,13 +26,15 @@ from esrec.pipeline.notes import notes_on
 from esrec.pipeline.retrieve import of_portals_hits
 from esrec.pipeline.stages import Pipeline
 from esrec.pipeline.stopwatch import Stopwatch
-from esrec.portal.breaker import Breaker
-from esrec.portal.budget import Budget
 from esrec.portal.pages import Pages
-from esrec.portal.query_text import typed_words
-from esrec.portal.steps import ORIGINAL, GiveUp, Outcome, Reply, Step, Steps, Wait, checked
-from esrec.portal.window import PassThrough, PortalSearch, Window
+from esrec.portal.steps import ORIGINAL, Breaker, Budget, GiveUp, Outcome, Reply, Step, Steps, Wait, checked
+from esrec.portal.window import PassThrough, PortalSearch, Window, typed_words
 from esrec.readers.syncing import ProfileSync
+from esrec.types.article import Json
+from esrec.types.auvector import StatedWeights
+from esrec.types.experiment import new_request_id
+from esrec.types.profile import NOBODY
+from esrec.types.request import Request
 
 WARM_UP_SECONDS = 3
 

@@ -1,13 +1,15 @@
 """How re-ranking asks its caller to send or wait, and the sync and async loops that oblige."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Generator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from esrec.model.json import Json
+from esrec.engine.deadline import deadline
 from esrec.portal.window import PortalSearch
+from esrec.types.article import Json
 
 
 class Reply(NamedTuple):
@@ -74,3 +76,63 @@ async def awaited(step: Wait) -> Any:
     future = asyncio.wrap_future(step.future)
     future.add_done_callback(lambda done: done.cancelled() or done.exception())  # the steps read the error
     return await asyncio.wait([future], timeout=step.seconds)
+
+
+T = TypeVar("T")
+
+GRACE_SECONDS = 0.25  # so that it is the waiting which gives up, and says why
+
+
+class Budget:
+    def __init__(self, threads: ThreadPoolExecutor, milliseconds: float) -> None:
+        self._threads = threads
+        self._milliseconds = milliseconds
+        self._left = milliseconds / 1000
+
+    def spend_on(self, work: Callable[[], T]) -> Generator[Step, Any, T]:
+        return (yield from self.wait_for(self.start(work)))
+
+    def start(self, work: Callable[[], T]) -> "Future[T]":
+        """It ends with the budget too, or else a hung engine would keep every thread until the client's timeout."""
+        ends = time.monotonic() + self._left
+
+        def within_budget() -> T:
+            with deadline(ends - time.monotonic() + GRACE_SECONDS):
+                return work()
+
+        return self._threads.submit(within_budget)
+
+    def wait_for(self, future: "Future[T]") -> Generator[Step, Any, T]:
+        started = time.monotonic()
+        if not future.done():
+            yield Wait(future, max(self._left, 0))
+        self._left -= time.monotonic() - started
+        if future.cancel() or not future.done():
+            raise GiveUp("budget", f"esrec's look-ups took over {self._milliseconds:g} ms")
+        return future.result()
+
+
+FAILURES_IN_A_ROW = 5
+PAUSE_SECONDS = 5
+
+
+class Breaker:
+    """After repeated failures it allows one try per pause, until one succeeds."""
+
+    def __init__(self) -> None:
+        self._failures = 0
+        self._next_try = 0.0
+
+    def allows(self) -> bool:
+        if self._failures < FAILURES_IN_A_ROW:
+            return True
+        if due := time.monotonic() >= self._next_try:
+            self._next_try = time.monotonic() + PAUSE_SECONDS
+        return due
+
+    def failed(self) -> None:
+        self._failures += 1
+        self._next_try = time.monotonic() + PAUSE_SECONDS
+
+    def succeeded(self) -> None:
+        self._failures = 0

@@ -9,8 +9,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from esrec.model.profile import Terms
 from esrec.ranking.vikor import Floats
+from esrec.types.profile import Terms
 
 
 def unit(vector: Terms, terms: int | None = None) -> Terms:

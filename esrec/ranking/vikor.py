@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from esrec.errors import InvalidRequest
-from esrec.model.weights import check_v
+from esrec.types.auvector import check_v
 
 Floats: TypeAlias = NDArray[np.float64]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from esrec.model.profile import Fit
-from esrec.model.request import Use
-from esrec.model.weights import Weights, normalised
+from esrec.types.auvector import Weights, normalised
+from esrec.types.profile import Fit
+from esrec.types.request import Use
 
 # Chosen on requests made from the training files of two public data sets: see docs/figures.md.
 DEFAULTS: dict[Use, Fit] = {

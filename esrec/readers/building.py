@@ -9,14 +9,14 @@ from typing import TypeAlias
 from esrec.config import Learner
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import MissingIndex
-from esrec.model.event import Event
-from esrec.model.history import History
-from esrec.model.identity import digest, normal_name
-from esrec.model.json import Json
-from esrec.model.profile import Learned, Profile, Provenance
 from esrec.readers.facts import FactFinder
 from esrec.readers.locating import Locator
 from esrec.readers.study import Facts, learn, studied
+from esrec.types.article import Json
+from esrec.types.event import Event
+from esrec.types.history import History
+from esrec.types.identity import digest, normal_name
+from esrec.types.profile import Learned, Profile, Provenance
 
 TINY_CATALOGUE = 1000  # below this size, any new article may change which terms are rare
 SIZE_STEP = 1.25

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from esrec.engine.stores.articles import Description
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.terms import Vectoriser
-from esrec.model.identity import digest
-from esrec.model.profile import Terms
 from esrec.ranking.scaling import known_values
 from esrec.ranking.terms import unit
 from esrec.readers.study import Facts
+from esrec.types.identity import digest
+from esrec.types.profile import Terms
 
 TERMS_PER_ARTICLE = 30
 FIRST_AUTHORS = 10

@@ -9,10 +9,10 @@ from functools import partial
 from esrec.engine.connection import batched
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import EsrecError, InvalidRequest
-from esrec.model.event import ACTIONS, Action, Event
-from esrec.model.report import ImportReport, Problem, Progress
 from esrec.readers.locating import Locator
 from esrec.readers.syncing import ProfileSync
+from esrec.types.event import ACTIONS, Action, Event
+from esrec.types.report import ImportReport, Problem, Progress
 
 EVENTS_PER_BATCH = 5000
 MARKS = ("save", "dismiss")  # one fact: taking back a save must not bring back an earlier dismissal

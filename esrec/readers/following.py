@@ -4,12 +4,12 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
-from esrec.catalog.kept import KeptArticles
-from esrec.catalog.recognising import names_of
+from esrec.catalog.matching import names_of
+from esrec.catalog.overrides import Overrides
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import MissingIndex
-from esrec.model.report import Progress
 from esrec.readers.syncing import ProfileSync
+from esrec.types.report import Progress
 
 
 class Follower:
@@ -36,7 +36,7 @@ class Follower:
 
     def _part_reused_ids(self) -> None:
         """Where another paper now has a removed one's id, the events from before go on naming the removed one."""
-        catalog, removals = self._stores.catalog, KeptArticles(self._stores.state, "removal").all
+        catalog, removals = self._stores.catalog, Overrides(self._stores.state, "removal").all
         ids = catalog.resolve({name for removal in removals for name in names_of(removal.article)})
         holders = catalog.articles(sorted(set(ids.values())))
         users: set[str] = set()

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from esrec.config import Learner
-from esrec.model.profile import Interest, Terms
 from esrec.ranking.terms import dot, pairwise_dots, unit, weighted_mean
 from esrec.ranking.vikor import Floats
+from esrec.types.profile import Interest, Terms
 
 MOST_LEARNED = 3
 TERMS_IN_ALL = 50

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from esrec.model.profile import Terms
-from esrec.model.weights import Weights
 from esrec.ranking.terms import dot
 from esrec.readers.interests import ROCCHIO_B, ROCCHIO_C
+from esrec.types.auvector import Weights
+from esrec.types.profile import Terms
 
 SIMILARITY_FLOOR = 0.25
 WEIGHT_RATE = 0.05

@@ -6,13 +6,13 @@ from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
-from esrec.catalog.recognising import could_be
+from esrec.catalog.matching import could_be
 from esrec.engine.stores.articles import Catalog
 from esrec.errors import MissingIndex
-from esrec.model.article import Article
-from esrec.model.event import Event
-from esrec.model.folding import title_key
-from esrec.model.identity import arxiv_doi, normal_name, title_digest
+from esrec.types.article import Article
+from esrec.types.event import Event
+from esrec.types.identity import arxiv_doi, normal_name, title_digest
+from esrec.types.text import title_key
 
 REMEMBERED_NAMES = 250_000
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from esrec.config import FORMAT
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.events import event_document
-from esrec.engine.stores.impression_documents import articles_in, with_only
+from esrec.engine.stores.impressions import articles_in, with_only
 from esrec.engine.stores.profiles import trial_stores
-from esrec.model.json import Json
-from esrec.model.profile import Profile
-from esrec.model.verdict import SECONDS_PER_DAY, Verdict
 from esrec.readers.syncing import ProfileSync
+from esrec.types.article import Json
+from esrec.types.history import SECONDS_PER_DAY, Verdict
+from esrec.types.profile import Profile
 
 
 def export(stores: Stores, sync: ProfileSync, user: str) -> Json:

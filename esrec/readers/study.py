@@ -8,14 +8,13 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from esrec.config import Learner
-from esrec.model.history import History
-from esrec.model.profile import Interest, Learned, Terms
-from esrec.model.verdict import Verdict
-from esrec.model.weights import Weights
-from esrec.model.wording import MAIN_TERMS, word_for
 from esrec.ranking.terms import dot
 from esrec.readers import learning
 from esrec.readers.interests import Reading, learn_interests, marks_of_dislike
+from esrec.types.auvector import Weights
+from esrec.types.history import History, Verdict
+from esrec.types.profile import Interest, Learned, Terms
+from esrec.types.text import MAIN_TERMS, word_for
 
 STUDIED_LIKES = 100
 STUDIED_DISLIKES = 10

@@ -8,13 +8,13 @@ from esrec.engine.connection import batched
 from esrec.engine.stores.articles import LOOKUP_BATCH
 from esrec.engine.stores.bundle import Stores
 from esrec.formats.writing import ArticleFormat, write_articles
-from esrec.model.article import Article
-from esrec.model.identity import normal_doi
-from esrec.model.profile import Profile
-from esrec.model.result import LibraryEntry, ReaderSummary
-from esrec.model.verdict import Verdict
-from esrec.model.weights import Weights, WeightsSource
-from esrec.model.wording import MAIN_TERMS
+from esrec.types.article import Article
+from esrec.types.auvector import Weights, WeightsSource
+from esrec.types.history import Verdict
+from esrec.types.identity import normal_doi
+from esrec.types.profile import Profile
+from esrec.types.result import LibraryEntry, ReaderSummary
+from esrec.types.text import MAIN_TERMS
 
 SHOWN_ARTICLES = 200
 

@@ -16,12 +16,12 @@ from esrec.engine.deadline import deadline_of_at_least
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.profiles import Stored
 from esrec.errors import EngineUnavailable, EsrecError
-from esrec.model.event import Event
-from esrec.model.profile import Profile, Tuned
-from esrec.model.report import Progress
 from esrec.readers.building import ProfileBuilder
 from esrec.readers.locating import Locator
 from esrec.readers.study import studied
+from esrec.types.event import Event
+from esrec.types.profile import Profile, Tuned
+from esrec.types.report import Progress
 
 EVENTS_PER_BUILD = 4000
 READERS_PER_BUILD = 500

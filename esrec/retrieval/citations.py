@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from itertools import chain
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
+from esrec.engine.connection import Search
 from esrec.engine.queries.ties import citing
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.ranking.scaling import relative
 from esrec.ranking.vikor import Floats
 from esrec.retrieval.source import Finding, Findings, small_quota
 from esrec.retrieval.words import Words
+from esrec.types.article import Json
 
 CITING_READ = 100  # of the articles that cite the anchors
 CLOSEST_READ = 20

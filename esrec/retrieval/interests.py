@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
+from esrec.engine.connection import Search
 from esrec.engine.queries.content import best_of, weighted_terms
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.ranking.diversity import TOP, factors_for_turns
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 
 class Interests:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
-from esrec.model.folding import title_key
-from esrec.model.identity import spellings_of
-from esrec.model.json import Json
+from esrec.engine.connection import Search
+from esrec.engine.replies import hits_of
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
+from esrec.types.identity import spellings_of
+from esrec.types.text import title_key
 
 
 class KnownItem:

@@ -6,10 +6,10 @@ from itertools import zip_longest
 from esrec.context import Context
 from esrec.engine.connection import Search
 from esrec.engine.stores.vectors import cosines_in
-from esrec.model.json import Json
 from esrec.ranking.diversity import TOP
 from esrec.ranking.vectors import Vector
 from esrec.retrieval.source import Finding, Findings, small_quota
+from esrec.types.article import Json
 
 LEAST_COSINE = 0.33  # something is always nearest, even to nonsense
 FILTERED_REACH = 10  # the filters apply afterwards, so with any, ask for this many times more

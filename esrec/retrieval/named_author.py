@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of, total_in
+from esrec.engine.connection import Search
 from esrec.engine.queries.clauses import restricted
 from esrec.engine.queries.words import with_phrase
-from esrec.model.json import Json
-from esrec.model.people import could_be_full_name
+from esrec.engine.replies import hits_of, total_in
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
+from esrec.types.people import could_be_full_name
 
 MOST_COUNTED = 1000
 

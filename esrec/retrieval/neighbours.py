@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from esrec.context import Context
 from esrec.engine.connection import Search
 from esrec.engine.stores.profile_documents import neighbours_in
-from esrec.model.json import Json
 from esrec.ranking.coreading import coread_scores
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 
 class Neighbours:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
-from esrec.model.json import Json
+from esrec.engine.connection import Search
+from esrec.engine.replies import hits_of
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 
 class MostRead:

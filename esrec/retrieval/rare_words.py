@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, total_in
+from esrec.engine.connection import Search
 from esrec.engine.queries.words import with_word
-from esrec.model.json import Json
+from esrec.engine.replies import total_in
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 MOST_WORDS = 8
 RARE = 3  # articles; a common typo is in a few

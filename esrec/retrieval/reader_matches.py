@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
+from esrec.engine.connection import Search
 from esrec.engine.queries.content import favouring, interests_query
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.retrieval.source import Finding, Findings
 from esrec.retrieval.words import words_query
+from esrec.types.article import Json
 
 INTEREST_BOOST = 3
 

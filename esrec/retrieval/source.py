@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias
 
 from esrec.context import Context
 from esrec.engine.connection import Search
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from esrec.context import Context
-from esrec.engine.connection import Search, hits_of
+from esrec.engine.connection import Search
 from esrec.engine.queries.content import more_like
 from esrec.engine.queries.words import text_search
-from esrec.model.json import Json
+from esrec.engine.replies import hits_of
 from esrec.retrieval.source import Finding, Findings
+from esrec.types.article import Json
 
 
 class Words:

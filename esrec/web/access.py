@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from esrec.errors import InvalidRequest
-from esrec.model.identity import check_id
+from esrec.types.identity import check_id
 from esrec.web.failures import Refusal
 from esrec.web.inputs import User
 from esrec.web.service import TheService

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from esrec.errors import InvalidRequest, UnknownArticle
-from esrec.model.article import Article
-from esrec.model.result import Result
 from esrec.recommender import Recommender
+from esrec.types.article import Article
+from esrec.types.result import Result
 from esrec.web.access import TheCaller
 from esrec.web.failures import Refusal
 from esrec.web.inputs import AnyListing, ArticleId, Listing, RelatedListing, SearchListing

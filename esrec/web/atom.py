@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from esrec.model.article import Article, link_of
-from esrec.model.result import Hit
+from esrec.types.article import Article, link_of
+from esrec.types.result import Hit
 
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 UNDATED = datetime(1970, 1, 1, tzinfo=UTC)

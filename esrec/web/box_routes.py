@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from esrec.model.article import link_of
-from esrec.model.experiment import new_request_id
-from esrec.model.result import Hit
+from esrec.types.article import link_of
+from esrec.types.experiment import new_request_id
+from esrec.types.result import Hit
 from esrec.web.failures import Refusal
 from esrec.web.inputs import ArticleId, Name
 from esrec.web.service import TheService

@@ -7,10 +7,10 @@ from fastapi import Body
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
 
 from esrec.errors import InvalidRequest
-from esrec.model.event import MOST_SECONDS, Action
-from esrec.model.identity import MAX_ID_BYTES
-from esrec.model.json import Json
-from esrec.model.request import MAX_INTERESTS, MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
+from esrec.types.article import Json
+from esrec.types.event import MOST_SECONDS, Action
+from esrec.types.identity import MAX_ID_BYTES
+from esrec.types.request import MAX_INTERESTS, MAX_LIKED, MAX_QUERY, MAX_TEXT, Options
 
 MAX_K = 100
 MAX_T = 1000

@@ -9,8 +9,8 @@ from fastapi.responses import PlainTextResponse
 
 from esrec.errors import InvalidRequest
 from esrec.formats.writing import ArticleFormat
-from esrec.model.result import LibraryPage
 from esrec.readers.summary import SHOWN_ARTICLES
+from esrec.types.result import LibraryPage
 from esrec.web.access import TheReader
 from esrec.web.inputs import MAX_LIBRARY_PAGE, Name
 from esrec.web.replies import LibraryImport

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 
-from esrec.model.event import Action, Event
-from esrec.model.result import ReaderSummary
+from esrec.types.event import Action, Event
+from esrec.types.result import ReaderSummary
 from esrec.web.access import TheCaller, TheReader
 from esrec.web.failures import Refusal
 from esrec.web.inputs import ArticleId, GivenClick, OneOrMoreEvents, ProfileChange, TokenOrder

@@ -5,8 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from esrec.model.article import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS
-from esrec.model.json import Json
+from esrec.types.article import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS, Json
 
 # Documented but not enforced: an article may carry extra fields of any type.
 ARTICLE_SCHEMA = {

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from esrec.model.result import Result
 from esrec.monitoring import Monitor
 from esrec.recommender import Recommender
+from esrec.types.result import Result
 from esrec.web.keys import Keys, Pass
 
 

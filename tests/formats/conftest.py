@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from esrec.cli.main import main
 from esrec.formats.articles import ArticleFile
 from esrec.formats.options import ReadOptions
-from esrec.model.article import Record
-from esrec.model.report import Problem
+from esrec.types.article import Record
+from esrec.types.report import Problem
 
 
 @pytest.fixture

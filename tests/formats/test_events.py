@@ -6,9 +6,9 @@ import pytest
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
-from esrec.model.article import Record
-from esrec.model.event import Event
-from esrec.model.report import Problem
+from esrec.types.article import Record
+from esrec.types.event import Event
+from esrec.types.report import Problem
 from tests.paths import ROOT
 
 WHEN = datetime(2024, 3, 14, 13, 5, tzinfo=UTC)

@@ -6,7 +6,7 @@ import pytest
 
 from esrec.errors import BadFile
 from esrec.formats.writing import write_articles
-from esrec.model.notices import notice_in_title
+from esrec.types.article import notice_in_title
 from tests.paths import ROOT
 
 CASES = ROOT / "tests/cases"

@@ -16,10 +16,10 @@ from esrec.formats.field_names import COLUMNS
 from esrec.formats.files.input_file import MAX_RECORD
 from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
 from esrec.formats.levels.reading import read_levels
-from esrec.model.article import ARTICLE_KEYS, LevelTable
-from esrec.model.event import Event
-from esrec.model.identity import check_id
-from esrec.model.report import Problem
+from esrec.types.article import ARTICLE_KEYS, LevelTable
+from esrec.types.event import Event
+from esrec.types.identity import check_id
+from esrec.types.report import Problem
 
 fuzz = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 

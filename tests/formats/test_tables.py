@@ -5,7 +5,7 @@ import pytest
 
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ArticleFile
-from esrec.model.article import ARTICLE_KEYS
+from esrec.types.article import ARTICLE_KEYS
 from tests.paths import ROOT
 
 CLEAN = "title,authors,year,citations\nCafé queues at the ferry,Jörg Weiß,2019,1234\nTolls,Sara Lind,2021,0\n"

@@ -9,7 +9,7 @@ from esrec import Event, Recommender
 from esrec.errors import EngineError
 from esrec.evaluation.splits import hold_out
 from esrec.evaluation.trial import open_trial
-from esrec.model.report import ignore_progress
+from esrec.types.report import ignore_progress
 from tests import catalogue
 
 

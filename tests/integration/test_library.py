@@ -5,7 +5,7 @@ import io
 from datetime import UTC, datetime, timedelta
 
 from esrec import Event
-from esrec.model.result import Feedback
+from esrec.types.result import Feedback
 from tests import catalogue
 
 NOW = datetime.now(UTC)

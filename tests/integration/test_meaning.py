@@ -12,7 +12,7 @@ from huggingface_hub import hf_hub_download
 from esrec import Recommender, personalize
 from esrec.config import Settings
 from esrec.engine.indices import Additions
-from esrec.model.report import EmbedReport
+from esrec.types.report import EmbedReport
 from tests.catalogue import ids
 
 MODEL = Settings.model_fields["embedding_model"].default

@@ -180,7 +180,7 @@ def test_16_processes_record_for_one_reader(fresh, engine_url):
 
 
 def test_readers_are_counted_past_any_one_page_of_pairs(stocked, monkeypatch):
-    monkeypatch.setattr("esrec.engine.paging.VALUES_PER_PAGE", 7)
+    monkeypatch.setattr("esrec.engine.connection.VALUES_PER_PAGE", 7)
     counts = Recommender(config=stocked.settings).stores.profiles.counts.get()
     assert counts.readers == Counter(event.article for event in catalogue.events())
 

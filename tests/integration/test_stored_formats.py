@@ -10,7 +10,7 @@ from esrec import Event
 from esrec.config import load_settings
 from esrec.engine.migrations import current_event
 from esrec.engine.stores.profile_documents import profile_document, profile_from
-from esrec.model.profile import Profile
+from esrec.types.profile import Profile
 from tests.paths import ROOT
 
 STORED = (ROOT / "tests/stores/format-1.json").read_text()

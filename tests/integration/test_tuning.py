@@ -10,8 +10,8 @@ from esrec.evaluation.comparison import compare
 from esrec.evaluation.splits import hold_out
 from esrec.evaluation.trial import open_trial
 from esrec.evaluation.tuning import tune
-from esrec.model.profile import Tuned
-from esrec.model.report import ignore_progress
+from esrec.types.profile import Tuned
+from esrec.types.report import ignore_progress
 from tests import catalogue
 
 

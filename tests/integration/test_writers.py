@@ -8,7 +8,7 @@ import pytest
 from esrec import Recommender
 from esrec.engine.lock import WriteLock
 from esrec.errors import EngineError, IndexBusy, RebuildRefused
-from esrec.model.report import ignore_progress
+from esrec.types.report import ignore_progress
 from tests import catalogue
 from tests.catalogue import ids
 from tests.forwarder import DROP

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from esrec.model.identity import digest
+from esrec.types.identity import digest
 
 KEYWORD, TEXT, INTEGER, BOOLEAN = ({"type": name} for name in ("keyword", "text", "integer", "boolean"))
 OPAQUE = {"type": "keyword", "index": False, "doc_values": False}

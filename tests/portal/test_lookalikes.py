@@ -7,7 +7,7 @@ from esrec import Event, Recommender, personalize
 from esrec.cli.main import main
 from esrec.errors import ConfigError, ForeignIndex, UnknownArticle
 from esrec.formats.articles import ArticleFile
-from esrec.model.article import Record
+from esrec.types.article import Record
 from tests.paths import SHARED
 from tests.portal.running import HTTP, hit_ids, place_of_score, running, search, without_order
 from tests.portal.shapes import PORTALS

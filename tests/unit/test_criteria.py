@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
+from esrec.catalog.pagerank import Graph
+from esrec.embedding.model import is_english
 from esrec.errors import InvalidRequest
-from esrec.meaning.language import is_english
-from esrec.model.weights import normalised, parse_weights
-from esrec.model.wording import word_for
 from esrec.ranking.candidates import Span, months
-from esrec.ranking.citations import Graph
 from esrec.ranking.scaling import blended, date_span, fill_missing, scaled
 from esrec.ranking.weights import PRESETS
+from esrec.types.auvector import normalised, parse_weights
+from esrec.types.text import word_for
 
 CRITERIA = ["similarity", "authority", "recentness"]
 

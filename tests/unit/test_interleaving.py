@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from esrec.experiments.confidence import share_interval, winner_of
-from esrec.experiments.tally import tally
-from esrec.model.experiment import Impression
+from esrec.experiments.report import share_interval, tally, winner_of
 from esrec.ranking.interleaving import team_draft
+from esrec.types.experiment import Impression
 
 
 @given(st.integers(0, 30).flatmap(lambda size: st.permutations(range(size))), st.text())

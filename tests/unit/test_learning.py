@@ -4,11 +4,11 @@ import pytest
 
 from esrec import Event
 from esrec.errors import InvalidRequest
-from esrec.model.history import History
 from esrec.ranking.terms import dot, pairwise_dots, unit
 from esrec.readers import learning
 from esrec.readers.interests import Reading, learn_interests
 from esrec.readers.learning import Example
+from esrec.types.history import History
 
 DAY = datetime(2025, 1, 1, tzinfo=UTC)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from esrec.model.people import person_key, surname
+from esrec.types.people import person_key, surname
 
 
 @pytest.mark.parametrize(

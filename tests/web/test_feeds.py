@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from esrec.config import Settings
-from esrec.model.result import Hit
+from esrec.types.result import Hit
 from esrec.web.atom import atom_feed
 from esrec.web.keys import Keys
 from tests.web.serving import HOSTILE, SECRET

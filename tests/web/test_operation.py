@@ -11,7 +11,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from esrec.model.identity import MAX_ID_BYTES
+from esrec.types.identity import MAX_ID_BYTES
 from esrec.web.inputs import MAX_EXCLUDED
 from tests.forwarder import DROP, Forwarder
 from tests.web.serving import ids_of, serving

@@ -9,11 +9,9 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, equal, having
 from esrec.errors import ConfigError
 from esrec.formats.values.text import plain
-from esrec.model.article import COUNT_KEYS, LIST_KEYS, TEXT_KEYS, Article, LevelTable
-from esrec.model.identity import normal_doi, normal_name
-from esrec.model.json import Json
-from esrec.model.notices import NO_NOTICE, NOTICES
 from esrec.ranking.candidates import Cells
+from esrec.types.article import COUNT_KEYS, LIST_KEYS, NO_NOTICE, NOTICES, TEXT_KEYS, Article, Json, LevelTable
+from esrec.types.identity import normal_doi, normal_name
 
 MOST_DOI_CLAUSES = 100  # the engine limits clauses
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from esrec.engine.fields.cards import NUMBERS, TEXTS, card_for, cards_in, numbers_on, texts_on
 from esrec.engine.fields.own import OwnSchema
-from esrec.model.json import Json
 from esrec.ranking.candidates import Candidates
+from esrec.types.article import Json
 
 ON_CARDS = {*NUMBERS, *TEXTS}
 

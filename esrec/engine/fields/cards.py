@@ -11,11 +11,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from esrec.engine.connection import binary_values
-from esrec.model.article import FROM_GRAPH, Article
-from esrec.model.json import Json
+from esrec.engine.replies import binary_values
 from esrec.ranking.candidates import Cells
 from esrec.ranking.vikor import Floats
+from esrec.types.article import FROM_GRAPH, Article, Json
 
 CARD, FULL_CARD = "esrec_card", "esrec_full_card"
 # The order of both is stored: change it only under new names for the fields.

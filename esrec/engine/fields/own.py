@@ -6,11 +6,10 @@ from esrec.config import Settings
 from esrec.engine.fields.mapping import Field, keyword, values_at
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, exists, having
-from esrec.model.article import ARTICLE_KEYS, BOOKKEEPING, FROM_GRAPH, Article, LevelTable
-from esrec.model.identity import KEY_FIELDS, normal_doi, spellings_of, title_digest
-from esrec.model.json import Json
-from esrec.model.people import keys_sought
 from esrec.ranking.candidates import Cells
+from esrec.types.article import ARTICLE_KEYS, BOOKKEEPING, FROM_GRAPH, Article, Json, LevelTable
+from esrec.types.identity import KEY_FIELDS, normal_doi, spellings_of, title_digest
+from esrec.types.people import keys_sought
 
 
 class OwnSchema(Schema):

@@ -26,11 +26,10 @@ from esrec.engine.fields.mapping import (
 from esrec.engine.queries.clauses import any_of, equal, having, phrase
 from esrec.errors import ConfigError
 from esrec.formats.levels.matching import venue_level
-from esrec.model.article import FROM_GRAPH, Article, LevelTable
-from esrec.model.folding import fold
-from esrec.model.json import Json
-from esrec.model.people import split_name
 from esrec.ranking.candidates import Candidates, Cells
+from esrec.types.article import FROM_GRAPH, Article, Json, LevelTable
+from esrec.types.people import split_name
+from esrec.types.text import fold
 
 _NO_FIELDS: Json = {}
 _NO_ID = ("",)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 
 from esrec.engine.fields.mapping import DATES, ID_FIELD, NUMERIC, TEXT, Field
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 MOST_TERMS = 10_000  # in one `terms` or `ids` clause
 LONG = range(-(2**63), 2**63)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from esrec.engine.fields.mapping import DATES, NUMERIC, Field
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of
-from esrec.model.json import Json
-from esrec.model.profile import Learned, Terms
-from esrec.model.wording import words_in
 from esrec.ranking.candidates import Statistics
+from esrec.types.article import Json
+from esrec.types.profile import Learned, Terms
+from esrec.types.text import words_in
 
 DISLIKE_FACTOR = 0.4
 WITH_MORE_LIKE_THIS = ("text", "keyword")

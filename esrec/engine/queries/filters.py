@@ -8,9 +8,8 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, equal, exists, from_moment, in_years, since_day
 from esrec.errors import InvalidRequest
 from esrec.formats.values.vocabulary import normal_language, normal_type
-from esrec.model.json import Json
-from esrec.model.notices import NO_NOTICE
-from esrec.model.request import Request
+from esrec.types.article import NO_NOTICE, Json
+from esrec.types.request import Request
 
 AS_STORED = {"type": normal_type, "language": normal_language}
 UNSET_FLAG_OF_TYPE = {"boolean": ["false"]} | {type: ["0"] for type in NUMERIC}

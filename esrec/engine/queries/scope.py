@@ -7,9 +7,9 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, having, restricted
 from esrec.engine.queries.filters import filters_of, with_a_notice
 from esrec.engine.queries.words import query_clauses
-from esrec.model.identity import NAME_FIELDS, normal_doi
-from esrec.model.json import Json
-from esrec.model.request import Request
+from esrec.types.article import Json
+from esrec.types.identity import NAME_FIELDS, normal_doi
+from esrec.types.request import Request
 
 TITLES_CHECKED = 10
 ALL_SCORED = {"track_total_hits": True}  # among a few known articles, looking for ones to skip costs more than it saves

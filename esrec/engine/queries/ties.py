@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, holding
-from esrec.model.json import Json
+from esrec.types.article import Json
 
 MOST_CLAUSES = 200
 

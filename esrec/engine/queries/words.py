@@ -5,8 +5,8 @@ from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, phrase
 from esrec.engine.queries.content import best_of
 from esrec.engine.queries.filters import author_filter
-from esrec.model.json import Json
-from esrec.model.query import ParsedQuery, spellings
+from esrec.types.article import Json
+from esrec.types.query import ParsedQuery, spellings
 
 
 def text_search(schema: Schema, words: str) -> Json:

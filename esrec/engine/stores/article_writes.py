@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
-from esrec.engine.connection import Connection, batched, failure
+from esrec.engine.connection import Connection, all_hits, batched, distinct_values
 from esrec.engine.fields.cards import cards_of
 from esrec.engine.fields.mapping import keyword
-from esrec.engine.paging import all_hits, distinct_values
 from esrec.engine.queries.clauses import MOST_TERMS, any_of, exists, having
-from esrec.model.article import Article
-from esrec.model.identity import KEY_FIELDS
-from esrec.model.json import Json
+from esrec.engine.replies import failure
+from esrec.types.article import Article, Json
+from esrec.types.identity import KEY_FIELDS
 
 ARTICLES_PER_BATCH = 2000
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from esrec.config import Settings
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, batched, hits_of
+from esrec.engine.connection import Connection, batched
 from esrec.engine.fields.attached import AttachedSchema
 from esrec.engine.fields.carded import CardedSchema
 from esrec.engine.fields.cards import CARD
@@ -17,12 +17,12 @@ from esrec.engine.fields.own import OwnSchema
 from esrec.engine.fields.schema import Schema
 from esrec.engine.indices import is_catalogue, is_filtered, mappings_of
 from esrec.engine.queries.clauses import exists, having, in_years, random_sample
+from esrec.engine.replies import hits_of
 from esrec.engine.statistics import STAMP, measure, stamp_in
 from esrec.errors import AccessDenied, ConfigError, MissingIndex, UnknownArticle
-from esrec.model.article import Article
-from esrec.model.identity import NAME_FIELDS, spellings_of
-from esrec.model.json import Json
 from esrec.ranking.candidates import Candidates, Statistics
+from esrec.types.article import Article, Json
+from esrec.types.identity import NAME_FIELDS, spellings_of
 
 LOOKUP_BATCH = 1000
 TITLE_BATCH = 50

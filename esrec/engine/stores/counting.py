@@ -3,14 +3,13 @@
 from bisect import bisect_left
 from datetime import UTC, datetime
 
-from esrec.engine.connection import Connection
+from esrec.engine.connection import Connection, distinct_values
 from esrec.engine.fields.mapping import keyword
-from esrec.engine.paging import distinct_values
 from esrec.engine.queries.clauses import exists
 from esrec.engine.stores.profile_documents import COUNTED_FOR_OTHERS
 from esrec.errors import MissingIndex
-from esrec.model.history import History
 from esrec.ranking.reader_counts import ReaderCounts
+from esrec.types.history import History
 
 # The community's present is the latest year since which this many readers were active.
 LEAST_ACTIVE, LEAST_ACTIVE_SHARE = 10, 0.05

@@ -5,15 +5,14 @@ from contextlib import suppress
 from datetime import datetime
 
 from esrec.config import Settings
-from esrec.engine.connection import Connection, batched
+from esrec.engine.connection import Connection, all_hits, batched, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.engine.migrations import current_event
-from esrec.engine.paging import all_hits, distinct_values
 from esrec.engine.queries.clauses import having
 from esrec.errors import MissingIndex
-from esrec.model.event import Event
-from esrec.model.json import Json
+from esrec.types.article import Json
+from esrec.types.event import Event
 
 EVENTS_PER_REQUEST = 5000
 

@@ -6,7 +6,7 @@ from esrec.engine.cache import Cached
 from esrec.engine.stores.impressions import ImpressionLog
 from esrec.engine.stores.state import StateStore
 from esrec.errors import AccessDenied
-from esrec.model.experiment import Experiment
+from esrec.types.experiment import Experiment
 
 
 class ExperimentStore:

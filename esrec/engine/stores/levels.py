@@ -8,8 +8,7 @@ from esrec.config import Settings
 from esrec.engine.connection import Connection
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.errors import MissingIndex
-from esrec.model.article import LevelKind, LevelTable
-from esrec.model.json import Json
+from esrec.types.article import Json, LevelKind, LevelTable
 
 
 class LevelStore:

@@ -7,12 +7,12 @@ from base64 import b64decode, b64encode
 import numpy as np
 
 from esrec.config import FORMAT
-from esrec.engine.connection import binary_values, hits_of
 from esrec.engine.migrations import format_1_profile
-from esrec.model.history import ROW, History
-from esrec.model.json import Json
-from esrec.model.profile import Fit, Interest, Learned, Profile, Provenance, Tuned
+from esrec.engine.replies import binary_values, hits_of
 from esrec.ranking.coreading import Neighbour
+from esrec.types.article import Json
+from esrec.types.history import ROW, History
+from esrec.types.profile import Fit, Interest, Learned, Profile, Provenance, Tuned
 
 COUNTED_FOR_OTHERS = 500  # of one reader's articles, in co-reading and popularity
 _NEIGHBOUR_HEAD = struct.Struct("<fH")  # the day of the latest event, and the number of articles

@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 from esrec.config import Settings
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, Search, conditional_write, version_of
+from esrec.engine.connection import Connection, Search, conditional_write, distinct_values
 from esrec.engine.fields.mapping import keyword, values_at
 from esrec.engine.indices import alias_of, drop_index, ensure_index, mappings_of
-from esrec.engine.paging import distinct_values
 from esrec.engine.queries.clauses import any_of, having, holding
+from esrec.engine.replies import version_of
 from esrec.engine.stores.counting import count_readers, recount
 from esrec.engine.stores.profile_documents import profile_document, profile_from, tuned_document, tuned_from
 from esrec.errors import MissingIndex
-from esrec.model.identity import digest
-from esrec.model.json import Json
-from esrec.model.profile import Profile, Tuned
+from esrec.types.article import Json
+from esrec.types.identity import digest
+from esrec.types.profile import Profile, Tuned
 
 NEIGHBOURS = 100
 OVERLAP_TERMS = 100

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Literal, TypeAlias
 
 from esrec.config import Settings
-from esrec.engine.connection import Connection, conditional_write, version_of
+from esrec.engine.connection import Connection, all_hits, conditional_write
 from esrec.engine.indices import alias_of, ensure_index
-from esrec.engine.paging import all_hits
+from esrec.engine.replies import version_of
 from esrec.errors import MissingIndex
-from esrec.model.identity import digest
-from esrec.model.json import Json
+from esrec.types.article import Json
+from esrec.types.identity import digest
 
 StateKind: TypeAlias = Literal["lock", "graph", "removal", "correction", "source", "experiment"]
 

@@ -13,17 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from esrec.config import NO_MODEL, Settings
+from esrec.embedding.loading import model_if_any
+from esrec.embedding.model import Model
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, Search, batched, binary_values, hits_of
+from esrec.engine.connection import Connection, Search, batched, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import Additions, ensure_index, mappings_of
-from esrec.engine.paging import distinct_values
 from esrec.engine.queries.clauses import exists, having
+from esrec.engine.replies import binary_values, hits_of
 from esrec.errors import EngineError
-from esrec.meaning.loading import model_if_any
-from esrec.meaning.model import Model
-from esrec.model.json import Json
 from esrec.ranking.vectors import Vector, as_bytes, unit_rows, unpacked
+from esrec.types.article import Json
 
 SAMPLE = 1000  # vectors that stand for the whole catalogue
 MOST_NEAREST = 10_000

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from esrec.errors import InvalidRequest
 from esrec.formats.files.input_file import InputFile, Row
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 # After any virtual host, the address and the identity: the user, time, request and status.
 _LINE = re.compile(r'(?:\S+:\d+ )?\S+ \S+ ([^\[]+) \[([^\]]+)\] "((?:[^"\\]++|\\.)*+)" (\d{3}) ')

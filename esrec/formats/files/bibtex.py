@@ -8,7 +8,7 @@ from typing import Any
 from esrec.formats.field_names import name_key
 from esrec.formats.files.input_file import MAX_RECORD, InputFile, Rows
 from esrec.formats.values.latex import from_bibtex, symbol_for
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 _ENTRY = re.compile(r"^[ \t]*@[A-Za-z]+[ \t]*[{(]", re.MULTILINE)
 _LOST_ENTRY = re.compile(r"^[ \t]*title\s*=", re.MULTILINE | re.IGNORECASE)

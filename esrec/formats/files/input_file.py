@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, TypeAlias, cast
 import chardet
 
 from esrec.errors import BadFile
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 MAX_RECORD = 16_000_000  # characters
 MAX_WHOLE_FILE = 500_000_000  # unpacked, for the formats that cannot stream

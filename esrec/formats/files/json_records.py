@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from esrec.formats.files.input_file import InputFile, Rows
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 _START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])')
 _SPACE = re.compile(r"\s*")

@@ -13,7 +13,7 @@ from esrec.formats.files.tables import named_rows, open_table
 from esrec.formats.files.tagged import layout_of, tagged_rows
 from esrec.formats.files.workbooks import is_workbook
 from esrec.formats.options import ReadOptions
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 _SAMPLE_ROWS = 1000
 

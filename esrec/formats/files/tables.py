@@ -12,7 +12,7 @@ from esrec.formats.files.input_file import InputFile, Rows
 from esrec.formats.files.scopus import funding_columns
 from esrec.formats.files.workbooks import html_rows, is_workbook, workbook_sheets
 from esrec.formats.options import ReadOptions
-from esrec.model.report import Problem
+from esrec.types.report import Problem
 
 _HEADER_WITHIN = 50  # rows that are not empty
 _MAX_COLUMNS = 16_384  # as in Excel

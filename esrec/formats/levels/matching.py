@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from esrec.model.article import LevelTable
-from esrec.model.folding import fold
-from esrec.model.people import person_key
+from esrec.types.article import LevelTable
+from esrec.types.people import person_key
+from esrec.types.text import fold
 
 _FILLERS = frozenset({"the", "of", "on", "and", "in", "for", "at", "proceedings", "proc", "annual"})
 _SPONSORS = frozenset({"ieee", "acm", "cvf", "rsj", "ifip", "siam", "usenix"})

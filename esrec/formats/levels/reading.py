@@ -24,9 +24,9 @@ from esrec.formats.options import ReadOptions
 from esrec.formats.values.lists import read_issns, text_of
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_number
 from esrec.formats.values.text import plain
-from esrec.model.article import LevelKind, LevelTable
-from esrec.model.people import person_key
-from esrec.model.report import Problem
+from esrec.types.article import LevelKind, LevelTable
+from esrec.types.people import person_key
+from esrec.types.report import Problem
 
 _COLUMNS = Names(
     name="""venue | journal | journal name | journal title | conference | source title | title | author | affiliation

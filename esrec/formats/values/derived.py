@@ -9,8 +9,8 @@ from esrec.formats.values.fields import PLAUSIBLE_YEARS, READERS
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_date
 from esrec.formats.values.text import plain_abstract
-from esrec.model.article import Article
-from esrec.model.identity import arxiv_id, normal_doi
+from esrec.types.article import Article
+from esrec.types.identity import arxiv_id, normal_doi
 
 Deriver: TypeAlias = Callable[[Any, Notation, Article], Article]
 

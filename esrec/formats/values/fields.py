@@ -13,7 +13,7 @@ from esrec.formats.values.marks import read_notice
 from esrec.formats.values.notation import Ambiguous, Notation, Unreadable, read_date, read_number
 from esrec.formats.values.text import plain, plain_abstract
 from esrec.formats.values.vocabulary import normal_language, normal_type
-from esrec.model.identity import check_id, normal_doi
+from esrec.types.identity import check_id, normal_doi
 
 ValueReader: TypeAlias = Callable[[Any, Notation], Any]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable
 from esrec.formats.values.text import is_plain, one_line, plain, without_markup
-from esrec.model.identity import normal_doi
+from esrec.types.identity import normal_doi
 
 _SEPARATOR = re.compile(r"[;；|\n]")
 _COMMA = re.compile("[,，、]")

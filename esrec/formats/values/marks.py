@@ -5,8 +5,7 @@ from typing import Any
 from esrec.formats.field_names import Names, name_key
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import Notation, Unreadable
-from esrec.model.article import Article
-from esrec.model.notices import LABELS, NOTICES
+from esrec.types.article import LABELS, NOTICES, Article
 
 _TYPES = Names(
     retracted="retracted | retracted publication | retracted article | withdrawn | withdrawn publication | tombstone",

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
-from esrec.model.article import Article
-from esrec.model.experiment import new_request_id
-from esrec.model.json import Json
+from esrec.types.article import Article, Json
+from esrec.types.experiment import new_request_id
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from esrec.model.folding import fold
+from esrec.types.text import fold
 
 _INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
 _CHINESE = re.compile(r"[\u3400-\u9fff,\s]+")

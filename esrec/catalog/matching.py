@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from esrec.catalog.documents import forms_of
-from esrec.catalog.feeding import KEY_LENGTH, key_of, was_fed_by
+from esrec.catalog.provenance import KEY_LENGTH, key_of, was_fed_by
 from esrec.catalog.works import abstracts_differ, are_versions, years_apart
 from esrec.formats.levels.matching import could_be_one_venue
-from esrec.model.article import Article
-from esrec.model.folding import title_key
-from esrec.model.identity import arxiv_id, fingerprint
-from esrec.model.people import surname
+from esrec.types.article import Article
+from esrec.types.identity import arxiv_id, fingerprint
+from esrec.types.people import surname
+from esrec.types.text import title_key
 
 FED_BY_IT, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
 SLIP, REWORDED = 0.9, 0.6  # how alike two titles of one paper are at least

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from esrec.catalog.documents import as_sourced, keys_of
-from esrec.catalog.recognising import has_own_doi, titles_are_alike
+from esrec.catalog.matching import has_own_doi, titles_are_alike
 from esrec.engine.stores.state import StateStore
-from esrec.model.article import Article
-from esrec.model.identity import spellings_of
+from esrec.types.article import Article
+from esrec.types.identity import spellings_of
 
 
-class Kept(NamedTuple):
+class Override(NamedTuple):
     article: Article  # as its sources gave it, with any `corrections`
     time: str
 
@@ -32,11 +32,13 @@ class Kept(NamedTuple):
         return has_own_doi(article, self.article) or titles_are_alike(as_sourced(article), self.article)
 
 
-class KeptArticles:
+class Overrides:
     def __init__(self, state: StateStore, kind: Literal["removal", "correction"]) -> None:
         self._state = state
         self._kind = kind
-        self.all = sorted((Kept(kept["article"], kept["time"]) for kept in state.all(kind)), key=lambda kept: kept.time)
+        self.all = sorted(
+            (Override(kept["article"], kept["time"]) for kept in state.all(kind)), key=lambda kept: kept.time
+        )
         self._by_key = defaultdict(list)
         for kept in self.all:
             for key in keys_of(kept.article):
@@ -46,16 +48,16 @@ class KeptArticles:
         keys = sorted(keys_of(article)) if self._by_key else ()
         return [kept.article for key in keys for kept in self._by_key.get(key, ())]
 
-    def latest_named(self, name: str) -> Kept | None:
+    def latest_named(self, name: str) -> Override | None:
         return next((self._by_key[key][-1] for key in spellings_of(name) if key in self._by_key), None)
 
-    def latest_of(self, document: Article) -> Kept | None:
+    def latest_of(self, document: Article) -> Override | None:
         """None too if its id was another paper's then."""
         kept = self.latest_named(document["id"])
         return kept if kept and kept.is_of(document) else None
 
     def add(self, articles: Iterable[Article], time: str) -> None:
-        added = [Kept(article, time) for article in articles]
+        added = [Override(article, time) for article in articles]
         self._state.put(self._kind, {kept.key: {"article": kept.article, "time": time} for kept in added})
 
     def forget(self, time: str | None, id: str | None = None) -> None:

@@ -6,8 +6,8 @@ from numbers import Real
 from typing import Literal, TypeAlias, get_args
 
 from esrec.errors import InvalidRequest
-from esrec.model.article import Article
-from esrec.model.identity import check_id, digest, normal_name
+from esrec.types.article import Article
+from esrec.types.identity import check_id, digest, normal_name
 
 Action: TypeAlias = Literal["view", "download", "save", "dismiss", "rate"]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 from uuid import uuid4
 
-from esrec.model.json import Json
-from esrec.model.weights import Weights
+from esrec.types.article import Json
+from esrec.types.auvector import Weights
 
 TEAMS = ("control", "treatment")
 

@@ -16,13 +16,13 @@ from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.levels import LevelStore
 from esrec.errors import EsrecError, ForeignIndex, RebuildRefused
-from esrec.model.article import LevelKind, LevelTable, Record
-from esrec.model.report import IndexReport, Problem, Progress
+from esrec.types.article import LevelKind, LevelTable, Record
+from esrec.types.report import IndexReport, Problem, Progress
 
 LEAST_KEPT = 0.9
 
 
-class Cataloguer:
+class Indexer:
     def __init__(self, stores: Stores, progress: Progress) -> None:
         self._catalog, self._state = stores.catalog, stores.state
         self._connection, self._settings = stores.connection, stores.settings

@@ -7,8 +7,8 @@ from hashlib import blake2b
 
 import orjson
 
-from esrec.model.article import Article, Origin
-from esrec.model.identity import digest
+from esrec.types.article import Article, Origin
+from esrec.types.identity import digest
 
 KEY_LENGTH = 10
 

@@ -5,9 +5,9 @@ from hashlib import blake2b
 from urllib.parse import unquote
 
 from esrec.errors import InvalidRequest
-from esrec.model.article import Article
-from esrec.model.folding import title_key
-from esrec.model.people import surname
+from esrec.types.article import Article
+from esrec.types.people import surname
+from esrec.types.text import title_key
 
 MAX_ID_BYTES = 512  # the engine's limit on a document id
 

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from esrec.config import NO_MODEL
+from esrec.embedding.model import Model
 from esrec.errors import ModelUnavailable
-from esrec.meaning.model import Model
 
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"

@@ -8,11 +8,11 @@ from numbers import Integral
 from typing import Any, Literal, TypeAlias, TypedDict
 
 from esrec.errors import InvalidRequest
-from esrec.model.clock import day_of, moment_of
-from esrec.model.identity import check_id, normal_doi
-from esrec.model.json import Json
-from esrec.model.query import ParsedQuery, parse_query
-from esrec.model.weights import StatedWeights, check_v
+from esrec.types.article import Json
+from esrec.types.auvector import StatedWeights, check_v
+from esrec.types.clock import day_of, moment_of
+from esrec.types.identity import check_id, normal_doi
+from esrec.types.query import ParsedQuery, parse_query
 
 MAX_QUERY = 1000
 MAX_TEXT = 100_000

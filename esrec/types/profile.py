@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
-from esrec.model.history import History
-from esrec.model.request import Use
-from esrec.model.weights import Weights
+from esrec.types.auvector import Weights
+from esrec.types.history import History
+from esrec.types.request import Use
 
 Terms: TypeAlias = dict[str, float]  # a weight for each
 
