@@ -210,10 +210,7 @@ def test_a_first_loading_writes_each_article_once(forwarder, new_index):
     assert written == 1740
 
 
-def test_cards_rank_as_the_fields_do_and_are_not_trusted_after_a_change_by_others(fresh):
-    by_fields = Recommender(config=fresh.settings, fields={"title": "title"})
-    assert fresh.recommend("coral-7") == by_fields.recommend("coral-7")
-    assert type(fresh.stores.catalog.schema) is not type(by_fields.stores.catalog.schema)
+def test_a_change_by_others_counts_in_the_ranking(fresh):
     path = f"/{fresh.settings.index}/_update/coral-1"
     fresh.connection.request("POST", path, {"doc": {"downloads": 10**8}}, refresh="true")
     [best] = Recommender(config=fresh.settings).search("coral", weights="popularity=1", k=1).hits
@@ -223,7 +220,7 @@ def test_cards_rank_as_the_fields_do_and_are_not_trusted_after_a_change_by_other
 def test_a_request_is_not_upset_by_statistics_that_reload_while_it_runs(fresh, forwarder):
     served = Recommender(forwarder.url, config=fresh.settings)
     expected = ids(served.search("coral", weights="classics"))
-    fresh.connection.request("PUT", f"/{fresh.settings.index}/_doc/x", {"id": "x", "title": "No card"}, refresh="true")
+    fresh.connection.request("PUT", f"/{fresh.settings.index}/_doc/x", {"id": "x", "title": "Late"}, refresh="true")
     forwarder.fault = lambda call, forward: (
         served.stores.catalog.description.forget() if "_msearch" in call.path else None
     )

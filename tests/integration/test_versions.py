@@ -126,3 +126,12 @@ def test_a_paper_stands_though_a_later_copy_is_retracted(empty, venue):
 def test_chapters_with_their_books_doi_stay_apart_in_two_files(empty):
     assert [empty.index(CASES / f"book-doi-{part}.csv").total for part in "abab"] == [1, 2, 2, 2]
     assert {hit.article["citations"] for hit in empty.search("ferries").hits} == {40, 7}
+
+
+def test_a_link_that_was_cleared_counts_as_absent(twins):
+    twins.correct(PUBLISHED, notice="retracted")
+    twins.remove(PUBLISHED)
+    assert twins.article(PREPRINT).keys().isdisjoint({"versions", "notice", "work", "work_notice"})
+    assert PREPRINT in ids(twins.recommend(text="ferry queues"))
+    for field in ("work", "work_notice"):
+        assert twins.connection.count(twins.settings.index, {"exists": {"field": field}}) == 0

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from esrec.engine.connection import Connection, all_hits, batched, distinct_values
-from esrec.engine.fields.cards import cards_of
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.queries.clauses import MOST_TERMS, any_of, exists, having
 from esrec.engine.replies import failure
@@ -56,7 +55,7 @@ class ArticleIndex:
     def save(self, articles: Sequence[Article]) -> list[Json]:
         """One result each, so that an article which the engine refuses spoils only itself."""
         self._may_write()
-        operations = [({"index": {"_id": article["id"]}}, article | cards_of(article)) for article in articles]
+        operations = [({"index": {"_id": article["id"]}}, article) for article in articles]
         return self._connection.bulk(self._alias, operations)
 
     def overwrite(self, articles: Sequence[Article]) -> None:
@@ -65,8 +64,10 @@ class ArticleIndex:
                 raise failure(result["status"], result)
 
     def update(self, fields_by_id: Mapping[str, Article]) -> None:
-        """The engine's own partial update would lose the cards."""
-        self.overwrite([article | fields_by_id[id] for id, article in self.look_up((), fields_by_id).items()])
+        """Set these fields and leave the others. None is stored as null, which the engine indexes as absent."""
+        self._may_write()
+        operations = [({"update": {"_id": id}}, {"doc": fields}) for id, fields in fields_by_id.items()]
+        self._connection.write(self._alias, operations)
 
     def delete(self, ids: Sequence[str]) -> None:
         self._may_write()
