@@ -1,17 +1,17 @@
-"""One change to the catalogue, and what must follow from it: the links between versions, and the citation graph.
+"""Track one change to the catalogue, and then bring version links and PageRank up to date.
 
-A small change is followed up by itself. The whole catalogue is read again after a large one, after one that was
-killed, and once small ones add up to a tenth of it.
+A small change relinks only the versions that it touches, and leaves PageRank and self-citations as they are. The whole
+citation graph is read once changes add up to a tenth of the catalogue (as a first loading does), after a rebuild or a
+change that was killed, and after any change to a small catalogue.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 
-from esrec.catalog.citations import update_authority
+from esrec.catalog.citations import update_pagerank
 from esrec.catalog.documents import as_sourced, as_stored
 from esrec.catalog.levelling import apply_new_tables
 from esrec.catalog.levels import Levels
 from esrec.catalog.matching import names_of
-from esrec.catalog.nearby_citations import Revision, adjust_authority, articles_in
 from esrec.catalog.overrides import Overrides
 from esrec.catalog.provenance import key_of, source_hash
 from esrec.catalog.works import link, link_all, links_of
@@ -21,10 +21,10 @@ from esrec.types.article import Article, Origin
 from esrec.types.clock import now_as_text
 from esrec.types.report import IndexReport, Progress
 
-SMALL_SHARE = 0.1
-MOST_FOLLOWED = 20_000  # articles
-LEAST_TO_SPARE = 1000  # a catalogue of fewer articles is as quick to read whole
-FOLLOWED = ("id", "doi", "aliases", "authors", "references", "work_keys", "year", "venue", "type", "notice")
+MOST_STALE_SHARE = 0.1  # of the catalogue, that may change before PageRank is worked out again
+SMALL_CATALOGUE = 1000  # with fewer articles, reading the whole graph is quick
+MOST_RELINKED = 20_000  # for more articles, relink the whole catalogue rather than remember their keys
+LINKING_FIELDS = ("id", "doi", "aliases", "authors", "references", "work_keys", "year", "venue", "type", "notice")
 
 
 class Change:
@@ -37,30 +37,24 @@ class Change:
         self.deleted: list[str] = []
         self._state = state
         graph = state.get("graph") or {"unsettled": False, "followed": 0}
-        self._is_unsettled: bool = graph["unsettled"]
-        self._followed: int = graph["followed"]
-        self._touched: dict[str, Revision] | None = {}  # None where the whole must be read
-        self._is_graph_current = False
-        if self._is_unsettled:
-            self._touched = report.ids = None
+        self._follows_a_kill: bool = graph["unsettled"]
+        self._revised_earlier: int = graph["followed"]  # articles, since the whole graph was last read
+        self._revised = 0
+        self._version_keys: set[str] = set()
+        if self._follows_a_kill:
+            report.ids = None  # the killed change touched articles that nobody has listed
         index.refresh()
 
-    def note(self, revisions: Sequence[Revision]) -> None:
-        """Before they are written."""
-        self._is_graph_current = False
+    def note(self, revisions: Iterable[tuple[Article | None, Article | None]]) -> None:
+        """Record each article's form before and after a write. Call it first, so that a kill leaves a mark."""
         for before, after in revisions:
-            if self._touched is not None and _followed_of(before) != _followed_of(after):
-                id = (before or after or {})["id"]
-                earliest = self._touched[id][0] if id in self._touched else before
-                self._touched[id] = _slim(earliest), _slim(after)
-        if self._touched and len(self._touched) > MOST_FOLLOWED:
-            self._touched = None
-        if self._touched != {} and not self._is_unsettled:
-            self._mark(unsettled=True)
-
-    def note_graph_is_current(self) -> None:
-        """Every article was written with its rank, as in a first loading that went as forecast."""
-        self._is_graph_current = True
+            if _linking_values(before) == _linking_values(after):
+                continue
+            if not self._revised:
+                self._store_state(unsettled=True, revised=self._revised_earlier)
+            self._revised += 1
+            if self._revised <= MOST_RELINKED:
+                self._version_keys |= links_of(before or {}) | links_of(after or {})
 
     def put(self, before: Article | None, sourced: Article) -> None:
         after = as_stored(self.levels.given_to(sourced), self.levels)
@@ -90,31 +84,24 @@ class Change:
                 self.report.deleted += 1
 
     def settle(self, progress: Progress, whole: bool = False) -> None:
+        """Apply new level tables, link versions, and work out PageRank if it is due or `whole` is set."""
         total = self.report.total = self.index.count()
         apply_new_tables(self.index, self.levels, self.report, progress)
-        if self._touched == {} and not whole:
+        if not (self._revised or self._follows_a_kill or whole):
             return
-        revisions = list((self._touched or {}).values())
-        self._followed += len(revisions)
-        is_small = self._touched is not None and total >= LEAST_TO_SPARE and self._followed <= SMALL_SHARE * total
-        if whole or not is_small:
+        revised = self._revised_earlier + self._revised
+        is_due = whole or self._follows_a_kill or total < SMALL_CATALOGUE or revised > MOST_STALE_SHARE * total
+        if is_due or self._revised > MOST_RELINKED:
             link_all(self.index)
-            if not self._is_graph_current:
-                update_authority(self.index, progress)
-            self._followed = 0
         else:
-            link(self.index, {key for article in articles_in(revisions) for key in links_of(article)})
-            adjust_authority(self.index, revisions)
-        self._mark(unsettled=False)
+            link(self.index, self._version_keys)
+        if is_due:
+            update_pagerank(self.index, progress)
+        self._store_state(unsettled=False, revised=0 if is_due else revised)
 
-    def _mark(self, unsettled: bool) -> None:
-        self._is_unsettled = unsettled
-        self._state.put("graph", {"": {"unsettled": unsettled, "followed": self._followed}})
-
-
-def _followed_of(article: Article | None) -> list[object]:
-    return list(map((article or {}).get, FOLLOWED))
+    def _store_state(self, unsettled: bool, revised: int) -> None:
+        self._state.put("graph", {"": {"unsettled": unsettled, "followed": revised}})
 
 
-def _slim(article: Article | None) -> Article | None:
-    return article and {key: article[key] for key in (*FOLLOWED, "work", "pagerank") if key in article}
+def _linking_values(article: Article | None) -> list[object]:
+    return list(map((article or {}).get, LINKING_FIELDS))

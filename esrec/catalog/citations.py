@@ -1,62 +1,85 @@
-"""Reads the citation graph from the catalogue, and stores PageRank and self-citations where they changed."""
+"""Work out PageRank and self-citations from the citation graph of the whole catalogue."""
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esrec.catalog.pagerank import Graph
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.ranking.vikor import Floats
-from esrec.types.article import Article
+from esrec.types.article import FROM_GRAPH, Article
 from esrec.types.people import person_key
 from esrec.types.report import Progress, ignore_progress
 
-PAGERANK_DIGITS = 2  # significant ones. A finer change is not worth rewriting an article for
-
-Scan: TypeAlias = Callable[[str, list[str]], Iterable[tuple[str, Article]]]  # from a stage and the fields needed
-
-
-def cited_as(article: Article) -> set[str]:
-    return {*(article[key] for key in ("id", "doi") if key in article), *article.get("aliases", ())}
+DAMPING = 0.85
+MOST_ITERATIONS = 100
+TOLERANCE = 1e-4
+PAGERANK_DIGITS = 2  # significant digits: a finer change is not worth rewriting an article for
 
 
-class _Articles:
-    """Who can be cited. Names and authors are held as hashes in arrays, to fit millions."""
+@dataclass(frozen=True)
+class Graph:
+    """A graph holds the citations among `size` articles, with one entry per citation in each array."""
 
-    def __init__(self, articles: Iterable[tuple[str, Article]], numbers: Sequence[str]) -> None:
-        self.ids: list[str] = []
-        self.columns = {name: array("d") for name in numbers}
-        self._authors, self._author_ends = array("i"), array("i", [0])
-        names, rows = array("q"), array("i")
-        for row, (id, article) in enumerate(articles):
-            self.ids.append(id)
-            known_as = {id, *cited_as(article)}
-            names.extend(map(hash, known_as))
-            rows.extend([row] * len(known_as))
-            self._authors.extend(hash(person_key(name)) % 2**31 for name in article.get("authors", ()))
-            self._author_ends.append(len(self._authors))
-            for name, column in self.columns.items():
-                column.append(article.get(name, np.nan))
-        order = np.argsort(names, kind="stable")  # of two with one name, the first is the one that is cited
-        self._names, self._rows = np.asarray(names)[order], np.asarray(rows)[order]
+    size: int
+    citing: NDArray[np.int32]
+    cited: NDArray[np.int32]
+    shares_author: NDArray[np.bool_]
 
-    def rows_of(self, names: Sequence[str]) -> list[int]:
-        """-1 for a name that no article has."""
-        wanted = np.fromiter(map(hash, names), np.int64, len(names))
-        places = self._names.searchsorted(wanted) % len(self._names)
-        rows: list[int] = np.where(self._names[places] == wanted, self._rows[places], -1).tolist()
-        return rows
+    def only(self, mask: NDArray[np.bool_]) -> "Graph":
+        return Graph(self.size, self.citing[mask], self.cited[mask], self.shares_author[mask])
 
-    def authors(self, row: int) -> Sequence[int]:
-        return self._authors[self._author_ends[row] : self._author_ends[row + 1]]
+    def citations(self) -> Floats:
+        return np.bincount(self.cited, minlength=self.size).astype(float)
+
+    def self_citations(self) -> Floats:
+        return self.only(self.shares_author).citations()
+
+    def pagerank(self) -> Floats:
+        """Return each article's PageRank above that of an uncited article.
+
+        It solves x = DAMPING * (the sum over citing articles of (1 + x) / their number of references).
+        It is not scaled to sum to 1, so a new article changes only the articles downstream of it.
+        """
+        from scipy.sparse import coo_array  # slow to import
+
+        share = DAMPING / np.maximum(np.bincount(self.citing, minlength=self.size), 1)
+        # COO shares the two index arrays, where CSR would copy them.
+        cited_by = coo_array((np.ones(len(self.cited)), (self.cited, self.citing)), shape=(self.size, self.size))
+        rank: Floats = np.zeros(self.size)
+        for _ in range(MOST_ITERATIONS):
+            last, rank = rank, np.atleast_1d(cited_by @ ((1 + rank) * share))  # SciPy gives a scalar for one article
+            if np.abs(rank - last).max(initial=0) < TOLERANCE:
+                break
+        return rank
+
+
+def update_pagerank(index: ArticleIndex, progress: Progress) -> None:
+    """Read the whole graph, and store PageRank and self-citations where they have changed."""
+    if not index.has_any(("references", "pagerank")):
+        return
+    ids, graph, stored = read_graph(index, FROM_GRAPH, progress)
+    pagerank, self_citations = _rounded(graph.pagerank()), graph.self_citations()
+    moved = pagerank != np.nan_to_num(stored["pagerank"])
+    changed = np.flatnonzero(moved | (self_citations != np.nan_to_num(stored["self_citations"])))
+    for number, rows in enumerate(batched(changed, ARTICLES_PER_BATCH)):
+        progress("Storing PageRank", number * ARTICLES_PER_BATCH, len(changed))
+        index.update(
+            {ids[row]: {"pagerank": pagerank.item(row), "self_citations": int(self_citations[row])} for row in rows}
+        )
+    index.refresh()
 
 
 def read_graph(
     index: ArticleIndex, numbers: Sequence[str], progress: Progress = ignore_progress
 ) -> tuple[list[str], Graph, dict[str, Floats]]:
+    """Return the articles' ids, their graph, and a column for each field in `numbers` (NaN where absent).
+
+    It scans the articles twice, so that it never holds a reference that leads outside the catalogue.
+    """
     total = index.count()
 
     def scan(stage: str, fields: list[str]) -> Iterator[tuple[str, Article]]:
@@ -65,15 +88,7 @@ def read_graph(
                 progress(stage, done, total)
             yield article
 
-    return graph_of(scan, numbers)
-
-
-def graph_of(scan: Scan, numbers: Sequence[str]) -> tuple[list[str], Graph, dict[str, Floats]]:
-    """Ids, graph, and the fields in `numbers` (NaN where absent).
-
-    It goes through the articles twice, so that only references among them are ever held.
-    """
-    articles = _Articles(scan("Reading articles", ["doi", "aliases", "authors", *numbers]), numbers)
+    articles = _ArticleTable(scan("Reading articles", ["doi", "aliases", "authors", *numbers]), numbers)
     citing, cited, shared = array("i"), array("i"), array("b")
     for id, article in scan("Reading citations", ["references"]):
         if "references" not in article:
@@ -90,22 +105,38 @@ def graph_of(scan: Scan, numbers: Sequence[str]) -> tuple[list[str], Graph, dict
     return articles.ids, graph, {name: np.asarray(column) for name, column in articles.columns.items()}
 
 
-def update_authority(index: ArticleIndex, progress: Progress) -> None:
-    if not index.has_any(("references", "pagerank")):
-        return
-    ids, graph, stored = read_graph(index, ("pagerank", "self_citations"), progress)
-    pagerank, self_citations = rounded_ranks(graph.pagerank()), graph.self_citations()
-    moved = pagerank != np.nan_to_num(stored["pagerank"])
-    changed = np.flatnonzero(moved | (self_citations != np.nan_to_num(stored["self_citations"])))
-    for number, rows in enumerate(batched(changed, ARTICLES_PER_BATCH)):
-        progress("Storing PageRank", number * ARTICLES_PER_BATCH, len(changed))
-        index.update(
-            {ids[row]: {"pagerank": pagerank.item(row), "self_citations": int(self_citations[row])} for row in rows}
-        )
-    index.refresh()
+class _ArticleTable:
+    """This table finds an article's row by id, DOI or alias. It holds hashes in arrays, to fit millions."""
+
+    def __init__(self, articles: Iterable[tuple[str, Article]], numbers: Sequence[str]) -> None:
+        self.ids: list[str] = []
+        self.columns = {name: array("d") for name in numbers}
+        self._authors, self._author_ends = array("i"), array("i", [0])
+        names, rows = array("q"), array("i")
+        for row, (id, article) in enumerate(articles):
+            self.ids.append(id)
+            known_as = {id, article.get("doi", id), *article.get("aliases", ())}
+            names.extend(map(hash, known_as))
+            rows.extend([row] * len(known_as))
+            self._authors.extend(hash(person_key(name)) % 2**31 for name in article.get("authors", ()))
+            self._author_ends.append(len(self._authors))
+            for name, column in self.columns.items():
+                column.append(article.get(name, np.nan))
+        order = np.argsort(names, kind="stable")  # of two with one name, the first is the one that is cited
+        self._names, self._rows = np.asarray(names)[order], np.asarray(rows)[order]
+
+    def rows_of(self, names: Sequence[str]) -> list[int]:
+        """Return the row of each name, or -1 where no article has it."""
+        wanted = np.fromiter(map(hash, names), np.int64, len(names))
+        places = self._names.searchsorted(wanted) % len(self._names)
+        rows: list[int] = np.where(self._names[places] == wanted, self._rows[places], -1).tolist()
+        return rows
+
+    def authors(self, row: int) -> Sequence[int]:
+        return self._authors[self._author_ends[row] : self._author_ends[row + 1]]
 
 
-def rounded_ranks(values: Floats) -> Floats:
+def _rounded(values: Floats) -> Floats:
     scale = 10 ** (PAGERANK_DIGITS - 1 - np.floor(np.log10(np.maximum(values, 1e-3))))
     rounded: Floats = np.round(values * scale) / scale
     return rounded

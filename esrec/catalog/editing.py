@@ -12,7 +12,7 @@ from esrec.engine.stores.state import StateStore
 from esrec.errors import InvalidRequest
 from esrec.formats.values.fields import READERS
 from esrec.formats.values.notation import Notation, Unreadable
-from esrec.types.article import ARTICLE_KEYS, FROM_GRAPH, FROM_VERSIONS, Article
+from esrec.types.article import ARTICLE_KEYS, FROM_VERSIONS, Article
 from esrec.types.report import Difference, Edit
 
 CORRECTABLE = [key for key in ARTICLE_KEYS if key != "id"]
@@ -104,7 +104,7 @@ def _check_is_free(index: ArticleIndex, doi: str) -> None:
 
 
 def _restore(change: Change, removal: Override) -> str:
-    article = {key: value for key, value in removal.article.items() if key not in (*FROM_GRAPH, *FROM_VERSIONS)}
+    article = {key: value for key, value in removal.article.items() if key not in FROM_VERSIONS}
     holders = [a for a in change.index.look_up(names_of(article)).values() if names_of(a) & names_of(article)]
     if not any(map(removal.is_of, holders)):  # else a run that was killed has not removed it yet
         if holders:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_stored, keys_of, with_derived
 from esrec.catalog.filing import Filer, Known
-from esrec.catalog.forecast import with_forecast
 from esrec.engine.connection import batched
 from esrec.engine.replies import failure
 from esrec.engine.stores.article_writes import ArticleIndex
@@ -39,14 +38,9 @@ class Writer:
         self._sending: tuple[list[_Write], Future[list[Json]]] | None = None
 
     def write(self, items: Iterable[Record | Problem], progress: Progress = ignore_progress) -> None:
-        records = self._report.sift(items)
-        ranked = ((record, None) for record in records) if self._searchable else with_forecast(records, progress)
-        added_before, count, all_have_ranks = self._report.added, 0, not self._searchable
         with ThreadPoolExecutor(1) as thread:
             try:
-                for batch in batched(ranked, RECORDS_PER_BATCH):
-                    count += len(batch)
-                    all_have_ranks &= all(rank is not None for _, rank in batch)
+                for batch in batched(self._report.sift(items), RECORDS_PER_BATCH):
                     writes = self._writes(batch)
                     self._await_sent()
                     self._change.note([(write.before, write.after) for write in writes])
@@ -55,10 +49,6 @@ class Writer:
                         self._refresh()
             finally:
                 self._refresh()
-        each_is_an_article = self._report.added - added_before == count
-        may_have_inherited = self._former or self._change.corrections.all
-        if all_have_ranks and each_is_an_article and not may_have_inherited:
-            self._change.note_graph_is_current()
 
     def _refresh(self) -> None:
         self._await_sent()
@@ -83,8 +73,8 @@ class Writer:
             elif "error" in result:
                 raise failure(result["status"], result)
 
-    def _writes(self, batch: Sequence[tuple[Record, Article | None]]) -> list[_Write]:
-        news = [with_derived(r.article, self._levels) if "title" in r.article else r.article for r, _ in batch]
+    def _writes(self, batch: Sequence[Record]) -> list[_Write]:
+        news = [with_derived(r.article, self._levels) if "title" in r.article else r.article for r in batch]
         keys = {key for new in news for key in keys_of(new)}
         ids = {id for key in keys for id in self._unrefreshed.get(key, ())}
         if self._is_sending_any(ids):
@@ -92,9 +82,9 @@ class Writer:
         stored = self._index.look_up(keys if self._searchable else (), ids)
         known, former = Known(stored.values()), Known(self._former.look_up(keys).values() if self._former else ())
         writes: dict[str, _Write] = {}
-        for (record, rank), new in zip(batch, news, strict=True):
+        for record, new in zip(batch, news, strict=True):
             if article := self._filer.article_for(record, new, known, former):
-                id, article = article["id"], (rank or {}) | article
+                id = article["id"]
                 known.add(article)
                 write = writes.setdefault(id, _Write(stored.get(id), article, []))
                 write.after = as_stored(article, self._levels)

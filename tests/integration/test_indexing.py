@@ -201,13 +201,16 @@ def test_a_rebuild_in_another_order_keeps_events_on_their_papers(load, empty, tm
     assert {entry.article["title"] for entry in empty.profile("ann").library} == {"Quantum codes", MOSS["title"]}
 
 
-def test_a_first_loading_writes_each_article_once(forwarder, new_index):
+def test_a_first_loading_writes_each_article_once_and_then_only_its_pagerank(forwarder, new_index):
     uncited = [{"title": f"Filler {n}"} for n in range(1500)]
-    Recommender(forwarder.url, new_index).index([*uncited, *catalogue.articles()])
-    written = sum(
-        call.body.count(b'{"index"') for call in forwarder.calls if call.path.startswith(f"/{new_index}/_bulk")
-    )
-    assert written == 1740
+    recommender = Recommender(forwarder.url, new_index)
+    recommender.index([*uncited, *catalogue.articles()])
+    bulks = [call.body for call in forwarder.calls if call.path.startswith(f"/{new_index}/_bulk")]
+    lines = [json.loads(line) for body in bulks for line in body.splitlines()]
+    assert sum("index" in line for line in lines) == 1740
+    updated_fields = [set(line["doc"]) for line in lines if "doc" in line]
+    ranked = recommender.connection.count(new_index, {"range": {"pagerank": {"gt": 0}}})
+    assert ranked and updated_fields == [{"pagerank", "self_citations"}] * ranked
 
 
 def test_a_change_by_others_counts_in_the_ranking(fresh):

@@ -1,4 +1,4 @@
-"""Several writers, lost replies, and changes that are small beside the catalogue."""
+"""Test several writers, lost replies, and changes that are small beside the catalogue."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -98,26 +98,62 @@ def test_options_reach_rank_tables(cli, tmp_path, empty):
     assert empty.article("m")["venue_level"] == 3
 
 
-def test_a_small_change_reads_no_whole_graph_and_comes_to_the_same(forwarder, new_index):
-    keeper = Recommender(forwarder.url, new_index)
-    paper = {"title": "Predicting ferry queues with graph networks", "authors": ["Rao, Kiran"]}
+FERRIES = {"title": "Predicting ferry queues with graph networks", "authors": ["Rao, Kiran"]}
+
+
+@pytest.fixture
+def large(forwarder, new_index):
+    """Load a catalogue too large to be read whole after every change. Three of its articles cite "old"."""
+    recommender = Recommender(forwarder.url, new_index)
     filler = [{"id": f"f{n}", "title": f"Filler {n}", "references": ["old"] * (n < 3)} for n in range(1200)]
     waiting = {"id": "waiting", "title": "Waiting", "references": ["10.5555/new", "f9"]}
-    keeper.index([*filler, waiting, paper | {"id": "old", "venue": "arXiv"}])
-    forwarder.calls.clear()
-    keeper.index([paper | {"id": "new", "doi": "10.5555/new", "venue": "Crossings"}])
-    keeper.index([{"id": "citing", "title": "Citing", "authors": ["Kiran Rao"], "references": ["old", "f5"]}])
-    keeper.remove("f0")
-    assert not [call for call in forwarder.calls if "scroll" in call.path and f"/{new_index}/" in call.path]
+    recommender.index([*filler, waiting, FERRIES | {"id": "old", "venue": "arXiv"}])
+    return recommender
 
+
+def test_a_small_change_links_versions_and_leaves_pagerank_until_a_reindex(large, forwarder, new_index):
     def values(key):
-        return [keeper.article(id).get(key) for id in ("old", "new", "f5", "f9")]
+        return [large.article(id).get(key) for id in ("old", "new", "f5", "f9")]
 
-    own, versions, ranks = map(values, ("self_citations", "versions", "pagerank"))
-    assert (own[0], versions[0], ids(keeper.search("ferry"))) == (1, ["new"], ["new"])
-    keeper.reindex()
-    assert (values("self_citations"), values("versions")) == (own, versions)
-    assert values("pagerank") == pytest.approx(ranks, rel=0.06)
+    forwarder.calls.clear()
+    large.index([FERRIES | {"id": "new", "doi": "10.5555/new", "venue": "Crossings"}])
+    large.index([{"id": "citing", "title": "Citing", "authors": ["Kiran Rao"], "references": ["old", "f5"]}])
+    large.remove(["f0", "f9"])
+    large.undo("f9")
+    assert not [call for call in forwarder.calls if "scroll" in call.path and f"/{new_index}/" in call.path]
+    versions = [["new"], ["old"], None, None]
+    assert (values("versions"), ids(large.search("ferry"))) == (versions, ["new"])
+    assert (values("pagerank"), values("self_citations")) == ([2.6, None, None, 0.85], [0, None, None, 0])
+    large.reindex()
+    assert values("versions") == versions
+    assert (values("pagerank"), values("self_citations")) == ([2.1, 0.42, 0.42, 0.42], [1, 0, 0, 0])
+
+
+def test_pagerank_is_worked_out_whenever_small_changes_add_up_to_a_tenth(large):
+    ranks = []
+    for step in range(3):
+        large.index([{"id": f"s{step}-{n}", "title": f"Step {step} {n}", "references": ["f5"]} for n in range(80)])
+        ranks.append(large.article("f5").get("pagerank"))
+    assert ranks == [None, 140, 140]
+
+
+def test_pagerank_is_worked_out_after_a_change_that_was_cut_short(large):
+    def records():
+        yield {"id": "citing", "title": "Citing", "references": ["f5"]}
+        yield from ({"id": f"f{n}", "citations": 1} for n in range(1200))  # enough for a batch to be written
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        large.index(records())
+    assert "pagerank" not in large.article("f5")
+    large.index([])
+    assert large.article("f5")["pagerank"] == 0.85
+
+
+def test_versions_are_linked_after_a_change_too_large_to_remember(large, monkeypatch):
+    monkeypatch.setattr("esrec.catalog.change.MOST_RELINKED", 1)
+    large.index([{"title": "First"}, FERRIES | {"id": "new", "doi": "10.5555/new", "venue": "Crossings"}])
+    assert large.article("old")["versions"] == ["new"] and "pagerank" not in large.article("new")
 
 
 CITING = [{"id": f"c{n}", "title": f"Citing {n}", "authors": ["Kiran Rao"], "references": ["a", "b"]} for n in range(3)]
@@ -130,11 +166,9 @@ FIRST_LOADINGS = {
 }
 
 
-@pytest.mark.parametrize(("name", "is_read_back"), list(zip(FIRST_LOADINGS, [False, False, True, True], strict=True)))
-def test_a_first_loading_is_read_back_only_if_its_forecast_may_be_wrong(empty, name, is_read_back):
-    stages = set()
-    empty.index(FIRST_LOADINGS[name], progress=lambda stage, *_: stages.add(stage))
-    assert ("Reading citations" in stages) == is_read_back
+@pytest.mark.parametrize("name", FIRST_LOADINGS)
+def test_a_first_loading_gives_the_pagerank_that_a_reindex_does(empty, name):
+    empty.index(FIRST_LOADINGS[name])
     loaded = [empty.article(id) for id in ("a", "b")]
     assert loaded[0]["pagerank"] == loaded[1]["pagerank"] > 0 and loaded[0]["self_citations"] == 3
     empty.reindex()
