@@ -8,13 +8,10 @@ change that was killed, and after any change to a small catalogue.
 from collections.abc import Collection, Iterable
 
 from esrec.catalog.citations import update_pagerank
-from esrec.catalog.documents import as_sourced, as_stored
-from esrec.catalog.levelling import apply_new_tables
-from esrec.catalog.levels import Levels
-from esrec.catalog.matching import names_of
+from esrec.catalog.documents import Levels, apply_new_tables, as_sourced, as_stored
+from esrec.catalog.matching import key_of, names_of, source_hash
 from esrec.catalog.overrides import Overrides
-from esrec.catalog.provenance import key_of, source_hash
-from esrec.catalog.works import link, link_all, links_of
+from esrec.catalog.versions import link, link_all, links_of
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.state import StateStore
 from esrec.types.article import Article, Origin

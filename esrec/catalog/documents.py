@@ -1,17 +1,62 @@
-"""An article as its sources give it, and the document that is stored: with what is derived, and any corrections.
+"""Turn an article as its sources give it into the stored document, with derived keys, levels and corrections.
 
-A corrected document keeps the sources' values in `uncorrected`. Records are matched and merged with those.
+A corrected document holds the sources' values in `uncorrected`. Records are matched and merged with those.
 """
 
+from collections import Counter
+from collections.abc import Mapping
+from functools import lru_cache
 from itertools import chain
 
-from esrec.catalog.levels import Levels
-from esrec.catalog.works import work_keys
-from esrec.types.article import Article, notice_in_title
+from esrec.catalog.versions import work_keys
+from esrec.engine.connection import batched
+from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
+from esrec.engine.stores.state import LevelStore
+from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
+from esrec.types.article import Article, LevelKind, LevelTable, notice_in_title
 from esrec.types.identity import KEY_FIELDS, fingerprint, title_digest
 from esrec.types.people import keys_of_author
+from esrec.types.report import IndexReport, Progress
 
+LEVEL_FIELDS: dict[LevelKind, str] = {
+    "venue": "venue_level",
+    "author": "author_rank",
+    "affiliation": "affiliation_rank",
+}
 DERIVED = ("title_key", "fingerprint", "author_keys", "published", "work_keys")
+SHOWN_VENUES = 10
+
+
+class Levels:
+    def __init__(self, store: LevelStore, added: Mapping[LevelKind, LevelTable]) -> None:
+        """The stored tables, with the entries of `added` on top."""
+        self._store = store
+        self.added = list(added)
+        self._tables = store.load()
+        for kind, table in added.items():
+            self._tables[kind] = self._tables.get(kind, LevelTable()).updated(table)
+        self._level = lru_cache(50_000)(lambda venue, issns: venue_level(self._tables["venue"], venue, issns))
+
+    def save(self) -> None:
+        self._store.save({kind: self._tables[kind] for kind in self.added})
+
+    def of(self, article: Article) -> Article:
+        found = {}
+        if "venue" in self._tables:
+            found["venue_level"] = self._level(article.get("venue"), tuple(article.get("issn", ())))
+        if "author" in self._tables:
+            found["author_rank"] = author_rank(self._tables["author"], article.get("authors", ()))
+        if "affiliation" in self._tables:
+            found["affiliation_rank"] = affiliation_rank(self._tables["affiliation"], article.get("affiliations", ()))
+        return {key: level for key, level in found.items() if level is not None}
+
+    def given_to(self, article: Article) -> Article:
+        return article | self.of(article)
+
+    def taken_from(self, article: Article) -> Article:
+        """Before its names change. A level that no table gives is its source's own, and stays."""
+        from_tables = self.of(article)
+        return {key: value for key, value in article.items() if key not in from_tables}
 
 
 def with_derived(article: Article, levels: Levels) -> Article:
@@ -69,3 +114,24 @@ def keys_of(article: Article) -> set[str]:
 
 def _without_blanks(article: Article) -> Article:
     return {key: value for key, value in article.items() if value is not None}
+
+
+def apply_new_tables(index: ArticleIndex, levels: Levels, report: IndexReport, progress: Progress) -> None:
+    if not levels.added:
+        return
+    seen, matched, unmatched_venues = 0, Counter[str](), Counter[str]()
+    for batch in batched(index.scan(without=["abstract", "references"]), ARTICLES_PER_BATCH):
+        stale = []
+        for id, article in batch:
+            found = levels.of(article)
+            matched.update(found.keys())
+            if "venue" in levels.added and "venue" in article and "venue_level" not in found:
+                unmatched_venues[article["venue"]] += 1
+            if "corrections" in article or not found.items() <= article.items():
+                stale.append(id)
+        sourced = map(as_sourced, index.look_up((), stale).values())
+        index.overwrite([as_stored(levels.given_to(article), levels) for article in sourced])
+        progress("Matching ranks", seen := seen + len(batch), report.total)
+    index.refresh()
+    report.matched = {kind: matched[LEVEL_FIELDS[kind]] / max(seen, 1) for kind in levels.added}
+    report.unmatched_venues = unmatched_venues.most_common(SHOWN_VENUES)

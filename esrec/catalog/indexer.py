@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from esrec.catalog.change import Change
-from esrec.catalog.documents import refreshed
-from esrec.catalog.levels import Levels
+from esrec.catalog.documents import Levels, refreshed
 from esrec.catalog.sources import restart_harvests
 from esrec.catalog.writer import Writer
 from esrec.engine.connection import batched
@@ -14,7 +13,7 @@ from esrec.engine.indices import ensure_index, is_filtered, own_index
 from esrec.engine.lock import Job, WriteLock, break_rebuilds_lock
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.engine.stores.bundle import Stores
-from esrec.engine.stores.levels import LevelStore
+from esrec.engine.stores.state import LevelStore
 from esrec.errors import EsrecError, ForeignIndex, RebuildRefused
 from esrec.types.article import LevelKind, LevelTable, Record
 from esrec.types.report import IndexReport, Problem, Progress

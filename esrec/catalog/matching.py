@@ -1,21 +1,28 @@
-"""Decides whether a record is a paper that the catalogue has."""
+"""Match a record to the article that the catalogue has for the same paper, by provenance, DOI, id or fingerprint.
+
+An article's provenance is stored in `fed`, so that loading a record again unchanged changes nothing, whatever came
+between. Each entry is a key (a hash of the source and the record's own id), followed by a hash of the record's values.
+"""
 
 import re
 from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
+from hashlib import blake2b
 from typing import NamedTuple
 
+import orjson
+
 from esrec.catalog.documents import forms_of
-from esrec.catalog.provenance import KEY_LENGTH, key_of, was_fed_by
-from esrec.catalog.works import abstracts_differ, are_versions, years_apart
+from esrec.catalog.versions import abstracts_differ, are_versions, years_apart
 from esrec.formats.levels.matching import could_be_one_venue
-from esrec.types.article import Article
-from esrec.types.identity import arxiv_id, fingerprint
+from esrec.types.article import Article, Origin
+from esrec.types.identity import arxiv_id, digest, fingerprint
 from esrec.types.people import surname
 from esrec.types.text import title_key
 
 FED_BY_IT, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
 SLIP, REWORDED = 0.9, 0.6  # how alike two titles of one paper are at least
+KEY_LENGTH = 10
 
 
 class Arrival(NamedTuple):
@@ -171,3 +178,25 @@ def _differ(one: Article, other: Article, key: str) -> bool:
 
 def _other_author(one: Article, other: Article) -> bool:
     return "authors" in one and "authors" in other and surname(one["authors"][0]) != surname(other["authors"][0])
+
+
+def key_of(source: str, id: str) -> str:
+    return digest(source, id)[:KEY_LENGTH]
+
+
+def entry_for(source: str, values: Article) -> str:
+    content = blake2b(orjson.dumps(values, option=orjson.OPT_SORT_KEYS), digest_size=5).hexdigest()
+    return key_of(source, values.get("id", "")) + content
+
+
+def was_fed_by(article: Article, key: str) -> bool:
+    return any(entry.startswith(key) for entry in article.get("fed", ()))
+
+
+def fed_by_others(article: Article, key: str) -> list[str]:
+    return [entry for entry in article.get("fed", ()) if not entry.startswith(key)]
+
+
+def source_hash(origin: Origin) -> str:
+    """As a stored article's `origin` lists it."""
+    return digest(origin.name)[:10]

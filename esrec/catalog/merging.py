@@ -1,17 +1,147 @@
-"""What a stored article and a new record of the same paper make together.
+"""Turn each record into the article to store: merge it into its match, or add it under a free id.
 
-A stored article's `origin` lists the sources that changed it; one that holds it twice is listed twice.
+A stored article's `origin` lists the sources that changed it. A source with two records of it is listed twice.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
-from esrec.catalog.matching import Arrival, names_of
-from esrec.catalog.works import is_preprint
-from esrec.types.article import COUNT_KEYS, Article, united
+from esrec.catalog.change import Change
+from esrec.catalog.documents import as_sourced, forms_of, keys_of, with_derived
+from esrec.catalog.matching import (
+    Arrival,
+    edited_paper,
+    entry_for,
+    fed_by_others,
+    is_another_record,
+    names_of,
+    retitled,
+    same_paper,
+    source_hash,
+)
+from esrec.catalog.versions import is_preprint
+from esrec.types.article import COUNT_KEYS, Article, Record, united
+from esrec.types.identity import digest
+from esrec.types.report import Problem, differences
 from esrec.types.text import title_key
 
+KEPT_IN_A_REBUILD = ("arrived", "corrections", "corrected")
 UNITED = ("keywords", "references", "issn")
 FULLEST = ("authors", "affiliations")
+
+
+class Known:
+    """The articles that a batch may touch, as their sources gave them."""
+
+    def __init__(self, documents: Iterable[Article]) -> None:
+        self._by_key: dict[str, set[str]] = defaultdict(set)
+        self._latest: dict[str, Article] = {}
+        for document in documents:
+            self.add(as_sourced(document))
+
+    def add(self, article: Article) -> None:
+        self._latest[article["id"]] = article
+        for key in chain.from_iterable(map(keys_of, forms_of(article))):
+            self._by_key[key].add(article["id"])
+
+    def related(self, article: Article) -> list[Article]:
+        ids = {id for key in keys_of(article) for id in self._by_key.get(key, ())} if self._latest else ()
+        return [self._latest[id] for id in sorted(ids)]
+
+
+class Filer:
+    """For one run."""
+
+    def __init__(self, change: Change) -> None:
+        self._levels, self._removals, self._report = change.levels, change.removals, change.report
+        self._corrections, self._now = change.corrections, change.began
+        self._hash_of = cache(source_hash)
+        self._filed: set[int] = set()  # hashes of (source, id)
+
+    def article_for(self, record: Record, new: Article, known: Known, former: Known) -> Article | None:
+        """None if there is nothing to store."""
+        arrival = self._arrival(record, new)
+        related = known.related(new)
+        taken = {name for article in related for name in names_of(article)}
+        old = same_paper(arrival, related)
+        if self._is_removed(arrival, [*related, *former.related(new)]):
+            self._report.kept_out += 1
+            return None
+        if not old and "title" not in new:
+            message = f"It has no title, and no article has the id or DOI {new.get('id') or new.get('doi')!r}."
+            self._note(record, message, dropped=True)
+            return None
+        article = self._merged(record, arrival, old, taken) if old else self._new(record, arrival, taken, former)
+        self._filed.add(hash((arrival.source, article["id"])))
+        self._report.note_id(article["id"])
+        return None if article is old else article
+
+    def _is_removed(self, arrival: Arrival, present: list[Article]) -> bool:
+        """A removed duplicate must not take the one that was kept with it."""
+        gone = edited_paper(arrival, self._removals.related(arrival.article))
+        if not gone:
+            return False
+        best_match = same_paper(arrival, [*present, gone])
+        if best_match and best_match is not gone:
+            return False
+        self._filed.add(hash((arrival.source, gone["id"])))
+        return True
+
+    def _arrival(self, record: Record, new: Article) -> Arrival:
+        source = self._hash_of(record.origin)
+        entry = entry_for(source, record.article)
+        if record.origin.has_stable_ids:
+            # It asks the article and not the run, so a harvest files alike however often it is stopped.
+            return Arrival(new, source, entry, partial(is_another_record, source, new), has_stable_id=True)
+        return Arrival(new, source, entry, lambda old: hash((source, old["id"])) in self._filed)
+
+    def _merged(self, record: Record, arrival: Arrival, old: Article, taken: set[str]) -> Article:
+        new, is_repeat = arrival.article, arrival.is_repeat(old)
+        if is_repeat and "doi" not in new and "id" not in new:
+            self._note(
+                record, f"It repeats an earlier record's title, year and first author, and is merged into {old['id']}."
+            )
+        if arrival.entry in old.get("fed", ()):
+            self._report.unchanged += 1
+            return old
+        # Either one's venue or authors may lose, so the tables' levels are given again afterwards.
+        bare_old, bare_new = self._levels.taken_from(old), self._levels.taken_from(new)
+        merged = with_derived(merge(bare_old, arrival._replace(article=bare_new)), self._levels)
+        if "id" in new and new["id"] not in taken:
+            merged["aliases"] = [*old.get("aliases", ()), new["id"]]
+        if retitled(old, merged):
+            self._note(record, f"The title of {old['id']} was {old['title']!r}, and is now {merged['title']!r}.")
+        shown = [key for key in dict.fromkeys([*record.article, "notice"]) if key not in old.get("corrections", ())]
+        self._report.note_update(differences(old, merged, shown))
+        earlier = old.get("fed", []) if is_repeat and "id" not in new else fed_by_others(old, arrival.key)
+        origin = old.get("origin", []) if merged == old else origin_after(old, arrival)
+        return merged | {"origin": origin, "fed": [*earlier, arrival.entry]}
+
+    def _new(self, record: Record, arrival: Arrival, taken: set[str], former: Known) -> Article:
+        new, replaced = arrival.article, former.related(arrival.article)
+        wanted = [new[key] for key in ("id", "doi", "fingerprint") if key in new]
+        choices, inherited, kept = wanted, [], {"arrived": self._now}
+        if twin := same_paper(arrival, replaced):  # in a rebuild, readers' events must go on naming the same paper
+            kept = {key: twin[key] for key in KEPT_IN_A_REBUILD if key in twin}
+            inherited = [name for name in (twin["id"], *twin.get("aliases", ())) if name not in taken]
+            if any(wanted[0] in names_of(other) for other in replaced if other is not twin):
+                choices = inherited + wanted[1:]
+        if not twin and (edited := edited_paper(arrival, self._corrections.related(new))):
+            kept |= {key: edited[key] for key in ("corrections", "corrected")}
+        free = [name for name in choices if name not in taken]
+        id = free[0] if free else digest(*wanted, *sorted(taken), record.place)
+        if id != wanted[0] and len(wanted) > 1:
+            self._note(record, f"The id {wanted[0]!r} belongs to another paper, so this one is stored as {id!r}.")
+        self._report.added += 1
+        article = {**new, **kept, "id": id, "origin": [arrival.source], "fed": [arrival.entry]}
+        aliases = [name for name in inherited if name not in (id, *wanted)]
+        return article | {"aliases": aliases} if aliases else article
+
+    def _note(self, record: Record, message: str, dropped: bool = False) -> None:
+        self._report.note(Problem(record.source, record.place, message, dropped))
 
 
 def merge(old: Article, arrival: Arrival) -> Article:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_stored, keys_of, with_derived
-from esrec.catalog.filing import Filer, Known
+from esrec.catalog.merging import Filer, Known
 from esrec.engine.connection import batched
 from esrec.engine.replies import failure
 from esrec.engine.stores.article_writes import ArticleIndex

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from esrec.catalog.change import Change
 from esrec.catalog.sources import HarvestSource, store_source, stored_sources
 from esrec.catalog.writer import Writer
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import HarvestError
-from esrec.harvest.pages import Page
 from esrec.types.article import Record
 from esrec.types.clock import now_as_text
 from esrec.types.report import Problem, Progress
+
+if TYPE_CHECKING:
+    from esrec.harvest.service import Page
 
 Announce: TypeAlias = Callable[[str, int], None]  # a source's name and its number of records. It may raise, to stop
 
@@ -51,7 +53,8 @@ class Harvester:
             self._progress(f"Harvesting {source.name}", done, expected)
         store_source(self._state, replace(source, harvested=began, cursor={}))
 
-    def _pages(self, source: HarvestSource) -> Iterator[Page]:
+    def _pages(self, source: HarvestSource) -> Iterator["Page"]:
+        # Imported here, because they need the `harvest` extra.
         from esrec.harvest.oai import oai_pages
         from esrec.harvest.openalex import OpenAlex
 

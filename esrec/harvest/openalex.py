@@ -8,8 +8,7 @@ from esrec.config import Settings
 from esrec.engine.connection import batched
 from esrec.errors import ConfigError, HarvestError
 from esrec.formats.files.dialects import Dialect
-from esrec.harvest.pages import Page, records_of
-from esrec.harvest.polite import PoliteClient
+from esrec.harvest.service import Page, PoliteClient, records_of
 from esrec.types.article import Json
 
 WORKS_PER_PAGE = 100

@@ -7,9 +7,8 @@ import pytest
 
 from esrec import Recommender, oai_source
 from esrec.formats.files.dialects import Dialect
-from esrec.harvest.dublin_core import row_of
-from esrec.harvest.pages import records_of
-from esrec.harvest.polite import seconds_between
+from esrec.harvest.oai import row_of
+from esrec.harvest.service import records_of, seconds_between
 from tests import catalogue
 from tests.harvest.services import Repository
 
@@ -27,7 +26,7 @@ def dublin_core(article):
 
 @pytest.fixture
 def repository(monkeypatch):
-    monkeypatch.setattr("esrec.harvest.polite.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("esrec.harvest.service.FIRST_PAUSE_SECONDS", 0.01)
     with Repository() as server:
         server.records = {f"oai:x:{a['id']}": ("2020-01-01", dublin_core(a)) for a in catalogue.articles()[::7]}
         yield server

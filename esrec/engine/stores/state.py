@@ -1,15 +1,15 @@
-"""Small named documents about a catalogue: its lock, its edits, its sources and its experiments."""
+"""Store what a catalogue has beside its articles: its lock, overrides, sources, experiments and level tables."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from esrec.config import Settings
 from esrec.engine.connection import Connection, all_hits, conditional_write
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.engine.replies import version_of
 from esrec.errors import MissingIndex
-from esrec.types.article import Json
+from esrec.types.article import Json, LevelKind, LevelTable
 from esrec.types.identity import digest
 
 StateKind: TypeAlias = Literal["lock", "graph", "removal", "correction", "source", "experiment"]
@@ -57,3 +57,30 @@ class StateStore:
 
 def _id(kind: StateKind, name: str) -> str:
     return f"{kind}-{digest(name)}"
+
+
+class LevelStore:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        self._connection = connection
+        self._settings = settings
+        self._alias = alias_of("ranks", settings.index)
+
+    def load(self) -> dict[LevelKind, LevelTable]:
+        documents: dict[str, Json] = {}
+        with suppress(MissingIndex):
+            documents = self._connection.documents(self._alias, get_args(LevelKind))
+        return {kind: _table(documents[kind]["_source"]) for kind in get_args(LevelKind) if kind in documents}
+
+    def save(self, tables: Mapping[LevelKind, LevelTable]) -> None:
+        if tables:
+            ensure_index(self._connection, self._settings, "ranks")
+            operations = [({"index": {"_id": kind}}, _document(table)) for kind, table in tables.items()]
+            self._connection.write(self._alias, operations)
+
+
+def _document(table: LevelTable) -> Json:
+    return {"by_name": table.by_name, "by_issn": table.by_issn, "by_acronym": table.by_acronym}
+
+
+def _table(document: Json) -> LevelTable:
+    return LevelTable(document["by_name"], document["by_issn"], document["by_acronym"])

@@ -1,15 +1,22 @@
-"""An HTTP client that keeps to a service's rate, and waits when it is told to."""
+"""Call a service at the rate that it allows, and turn its replies into pages of records."""
 
 import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 
-from esrec.errors import HarvestError
+from esrec.catalog.sources import HarvestSource
+from esrec.errors import HarvestError, InvalidRequest
+from esrec.formats.cleaning import Cleaner
+from esrec.formats.files.dialects import Dialect
+from esrec.formats.options import ReadOptions
+from esrec.types.article import Json, Record
+from esrec.types.report import Problem
 
 SECONDS_BETWEEN = {"arxiv.org": 3.0, "zenodo.org": 2.0}  # as they ask
 USUAL_SECONDS_BETWEEN = 0.1
@@ -56,3 +63,26 @@ def _asked_wait(response: httpx2.Response) -> float:
     with suppress(ValueError, TypeError):
         return int(asked) if asked.isdigit() else (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
     return 0
+
+
+class Page(NamedTuple):
+    items: Sequence[Record | Problem]
+    cursor: Json  # from which to go on after it
+    deleted: Sequence[str] = ()  # ids
+    expected: int | None = None  # records in the whole harvest, on its first page and if the service says
+
+
+def records_of(
+    source: HarvestSource, dialect: Dialect, rows: Mapping[str, Mapping[str, object]]
+) -> Iterator[Record | Problem]:
+    """`rows` are by id."""
+    cleaner = Cleaner(dialect, ReadOptions())
+    for id, row in rows.items():
+        try:
+            article, remarks = cleaner.clean(row)
+        except InvalidRequest as error:
+            article, remarks = {}, [str(error)]
+        # Every service has some records that are no use, and a nightly run must not fail for them.
+        if "title" in article and "id" in article:
+            yield Record(article, source.name, id, source.origin)
+        yield from (Problem(source.name, id, remark, dropped=False) for remark in remarks)

@@ -1,7 +1,7 @@
-"""Versions of one work: a preprint and its published form, two versions on arXiv, one paper at two venues.
+"""Link the versions of one work: a preprint and its published form, two versions on arXiv, one paper at two venues.
 
-Each keeps its own record. Its `work` holds the ids of them all, one to a line, with the one to show first. If that one
-is retracted, so says the `work_notice` of them all.
+Each version stays an article of its own. Its `work` holds the ids of them all, one to a line, beginning with the one to
+show. If that one is retracted, every version's `work_notice` says so.
 """
 
 from collections import defaultdict
