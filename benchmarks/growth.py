@@ -1,4 +1,4 @@
-"""What a small update costs as the catalogue grows: python -m benchmarks.growth"""
+"""Measure what a small update costs as the catalogue grows: python -m benchmarks.growth"""
 
 import json
 import statistics
@@ -17,7 +17,7 @@ REFERENCES = 8
 
 
 def seconds_to_add(articles: list[Article], size: int) -> float:
-    """The median over several updates that cite the articles before them."""
+    """Return the median time of several updates that cite the articles before them."""
     recommender = Recommender(index="benchmark-growth", embedding_model="none")
     corpus.drop(recommender)
     recommender.index(articles[:size])

@@ -1,1 +1,1 @@
-"""Changes the catalogue: loading, merging, levels, citations and rebuilding."""
+"""Change the catalogue: match and merge records, apply overrides, link versions and work out PageRank."""

@@ -8,8 +8,8 @@ change that was killed, and after any change to a small catalogue.
 from collections.abc import Collection, Iterable
 
 from esrec.catalog.citations import update_pagerank
-from esrec.catalog.documents import Levels, apply_new_tables, as_sourced, as_stored
-from esrec.catalog.matching import key_of, names_of, source_hash
+from esrec.catalog.documents import Levels, apply_level_tables, as_sourced, as_stored
+from esrec.catalog.matching import names_of, provenance_key, source_hash
 from esrec.catalog.overrides import Overrides
 from esrec.catalog.versions import link, link_all, links_of
 from esrec.engine.stores.article_writes import ArticleIndex
@@ -25,6 +25,8 @@ LINKING_FIELDS = ("id", "doi", "aliases", "authors", "references", "work_keys", 
 
 
 class Change:
+    """A change holds what one run of the indexer writes with, and notes what it has written."""
+
     def __init__(self, index: ArticleIndex, state: StateStore, levels: Levels, report: IndexReport) -> None:
         self.index = index
         self.levels = levels
@@ -66,10 +68,10 @@ class Change:
         self.deleted += [document["id"] for document in documents]
 
     def drop_records(self, origin: Origin, ids: Collection[str]) -> None:
-        """Their source has deleted them. An article that something else has fed stays."""
+        """Drop the records that their source has deleted. An article that also has other records stays."""
         source = source_hash(origin)
         for document in self.index.look_up(ids).values():
-            dropped = tuple(key_of(source, name) for name in names_of(document).intersection(ids))
+            dropped = tuple(provenance_key(source, name) for name in names_of(document).intersection(ids))
             entries = [entry for entry in document.get("fed", ()) if not entry.startswith(dropped)]
             if entries == document.get("fed", []):
                 continue
@@ -83,7 +85,7 @@ class Change:
     def settle(self, progress: Progress, whole: bool = False) -> None:
         """Apply new level tables, link versions, and work out PageRank if it is due or `whole` is set."""
         total = self.report.total = self.index.count()
-        apply_new_tables(self.index, self.levels, self.report, progress)
+        apply_level_tables(self.index, self.levels, self.report, progress)
         if not (self._revised or self._follows_a_kill or whole):
             return
         revised = self._revised_earlier + self._revised

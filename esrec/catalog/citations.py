@@ -51,7 +51,8 @@ class Graph:
         cited_by = coo_array((np.ones(len(self.cited)), (self.cited, self.citing)), shape=(self.size, self.size))
         rank: Floats = np.zeros(self.size)
         for _ in range(MOST_ITERATIONS):
-            last, rank = rank, np.atleast_1d(cited_by @ ((1 + rank) * share))  # SciPy gives a scalar for one article
+            received = cited_by @ ((1 + rank) * share)
+            last, rank = rank, np.asarray(received).reshape(-1)  # SciPy gives a scalar for one article
             if np.abs(rank - last).max(initial=0) < TOLERANCE:
                 break
         return rank

@@ -28,8 +28,10 @@ SHOWN_VENUES = 10
 
 
 class Levels:
+    """These tables give an article the levels of its venue, authors and affiliations."""
+
     def __init__(self, store: LevelStore, added: Mapping[LevelKind, LevelTable]) -> None:
-        """The stored tables, with the entries of `added` on top."""
+        """Load the stored tables, and put the entries of `added` on top."""
         self._store = store
         self.added = list(added)
         self._tables = store.load()
@@ -41,6 +43,7 @@ class Levels:
         self._store.save({kind: self._tables[kind] for kind in self.added})
 
     def of(self, article: Article) -> Article:
+        """Return the level fields that the tables give the article."""
         found = {}
         if "venue" in self._tables:
             found["venue_level"] = self._level(article.get("venue"), tuple(article.get("issn", ())))
@@ -54,7 +57,7 @@ class Levels:
         return article | self.of(article)
 
     def taken_from(self, article: Article) -> Article:
-        """Before its names change. A level that no table gives is its source's own, and stays."""
+        """Strip the tables' levels before the article's names change. A level from its own source stays."""
         from_tables = self.of(article)
         return {key: value for key, value in article.items() if key not in from_tables}
 
@@ -71,12 +74,14 @@ def with_derived(article: Article, levels: Levels) -> Article:
 
 
 def as_sourced(document: Article) -> Article:
+    """Return the article as its sources gave it, with no corrections applied."""
     if "uncorrected" not in document:
         return document
     return _without_blanks(document | document["uncorrected"] | {"uncorrected": None})
 
 
 def as_stored(sourced: Article, levels: Levels) -> Article:
+    """Return the document to store, with the article's corrections applied."""
     if not (corrections := sourced.get("corrections")):
         return sourced
     underived = _without_blanks(levels.taken_from(sourced) | dict.fromkeys(DERIVED) | corrections)
@@ -88,7 +93,10 @@ def as_stored(sourced: Article, levels: Levels) -> Article:
 
 
 def forms_of(sourced: Article) -> list[Article]:
-    """Those in which a record may recognise it. A DOI that was corrected away is another paper's."""
+    """Return the forms that a record may match: as sourced, and as corrected.
+
+    A DOI that was corrected away is in neither, because it is another paper's.
+    """
     if not (corrections := sourced.get("corrections")):
         return [sourced]
     corrected = _without_blanks(sourced | corrections)
@@ -97,18 +105,19 @@ def forms_of(sourced: Article) -> list[Article]:
 
 
 def with_corrections(sourced: Article, corrections: Article, time: str) -> Article:
-    """In place of any that it has."""
+    """Return the article with these corrections in place of any that it has."""
     return _without_blanks(sourced | {"corrections": corrections or None, "corrected": time if corrections else None})
 
 
 def refreshed(document: Article, levels: Levels) -> Article:
-    """With all that is derived worked out again."""
+    """Return the document with every derived field worked out again."""
     sourced = as_sourced(document)
     marked = {"notice": notice} if (notice := notice_in_title(sourced["title"])) else {}
     return as_stored(with_derived(marked | sourced, levels), levels)
 
 
 def keys_of(article: Article) -> set[str]:
+    """Return the ids, DOI and fingerprint by which a record may find the article."""
     return {*article.get("aliases", ()), *(article[key] for key in KEY_FIELDS if key in article and key != "aliases")}
 
 
@@ -116,7 +125,8 @@ def _without_blanks(article: Article) -> Article:
     return {key: value for key, value in article.items() if value is not None}
 
 
-def apply_new_tables(index: ArticleIndex, levels: Levels, report: IndexReport, progress: Progress) -> None:
+def apply_level_tables(index: ArticleIndex, levels: Levels, report: IndexReport, progress: Progress) -> None:
+    """Apply newly loaded level tables to the stored articles, and report how many they match."""
     if not levels.added:
         return
     seen, matched, unmatched_venues = 0, Counter[str](), Counter[str]()
@@ -131,7 +141,8 @@ def apply_new_tables(index: ArticleIndex, levels: Levels, report: IndexReport, p
                 stale.append(id)
         sourced = map(as_sourced, index.look_up((), stale).values())
         index.overwrite([as_stored(levels.given_to(article), levels) for article in sourced])
-        progress("Matching ranks", seen := seen + len(batch), report.total)
+        seen += len(batch)
+        progress("Matching ranks", seen, report.total)
     index.refresh()
     report.matched = {kind: matched[LEVEL_FIELDS[kind]] / max(seen, 1) for kind in levels.added}
     report.unmatched_venues = unmatched_venues.most_common(SHOWN_VENUES)

@@ -1,4 +1,4 @@
-"""A librarian's corrections and removals. They outlast any loading of the sources, until they are undone."""
+"""Correct and remove articles by hand. Such an edit outlasts any loading of the sources, until it is undone."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ CORRECTABLE = [key for key in ARTICLE_KEYS if key != "id"]
 
 
 def corrections_in(given: Mapping[str, Any]) -> Article:
-    """Values are read as a file's would be. An empty one clears its field."""
+    """Parse corrections as a file's values are parsed. An empty value clears its field."""
     if not given:
         raise InvalidRequest("Give at least one field to correct, such as year=2019.", "fields")
     corrections = {}
@@ -31,7 +31,7 @@ def corrections_in(given: Mapping[str, Any]) -> Article:
         except Unreadable as fault:
             raise InvalidRequest(f"{key} {value!r} {fault}.", key) from None
         corrections[key] = read if read or read == 0 else None
-    if corrections.get("title", "kept") is None:
+    if "title" in corrections and corrections["title"] is None:
         raise InvalidRequest("An article needs a title.", "title")
     return corrections
 
@@ -53,7 +53,10 @@ def remove(change: Change, ids: Sequence[str]) -> None:
 
 
 def undo(change: Change, name: str, id: str | None) -> str:
-    """`id` is that of the article which has the name now, if any. Returns the id of the one that changed."""
+    """Undo the named article's corrections, or else its removal, and return its id.
+
+    `id` is that of the article which has the name now, if any has.
+    """
     document = change.index.look_up((), [id]).get(id) if id else None
     if document and "corrections" in document:
         change.put(document, with_corrections(as_sourced(document), {}, ""))
@@ -68,10 +71,11 @@ def undo(change: Change, name: str, id: str | None) -> str:
 
 
 def apply_again(change: Change) -> None:
-    """To an index from before some of the edits, or before some were undone."""
-    edited = change.index.look_up((), {kept.article["id"] for kept in (*change.removals.all, *change.corrections.all)})
+    """Apply the overrides in force to an index that dates from before some were made or undone."""
+    overrides = [*change.removals.all, *change.corrections.all]
+    edited = change.index.look_up((), {override.article["id"] for override in overrides})
     documents = edited | {document["id"]: document for document in change.index.having_field("corrected")}
-    by_time = {kept.time: kept for kept in change.corrections.all}
+    by_time = {override.time: override for override in change.corrections.all}
     for document in documents.values():
         applied_at = document.get("corrected", "")
         in_force = change.corrections.latest_of(document) or by_time.get(applied_at)
@@ -83,19 +87,19 @@ def apply_again(change: Change) -> None:
 
 
 def edits_of(index: ArticleIndex, state: StateStore) -> list[Edit]:
-    """Oldest first."""
+    """Return the corrections and removals in force, oldest first."""
     edits = [Edit(r.article["id"], r.article["title"], r.time, removed=True) for r in Overrides(state, "removal").all]
     in_index = {document["corrected"]: as_sourced(document) for document in index.having_field("corrected")}
-    for kept in Overrides(state, "correction").all:
-        sourced = in_index.get(kept.time, kept.article)
+    for override in Overrides(state, "correction").all:
+        sourced = in_index.get(override.time, override.article)
         corrected = sourced | sourced["corrections"]
         changed = [Difference(sourced["id"], key, sourced.get(key), corrected[key]) for key in sourced["corrections"]]
-        edits.append(Edit(sourced["id"], corrected["title"], kept.time, corrections=changed))
+        edits.append(Edit(sourced["id"], corrected["title"], override.time, corrections=changed))
     return sorted(edits, key=lambda edit: (edit.time, edit.id))
 
 
 def _check_is_free(index: ArticleIndex, doi: str) -> None:
-    """Otherwise the holder's readers, citations and records could go to this article."""
+    """Refuse a DOI that another article has, or that one's readers, citations and records could go to this one."""
     if holders := sorted(index.holding(["doi"], [doi])):
         raise InvalidRequest(
             f"{doi} is the DOI of {holders[0]!r}. If the two are one paper, remove one; if not, correct that first.",
@@ -104,8 +108,10 @@ def _check_is_free(index: ArticleIndex, doi: str) -> None:
 
 
 def _restore(change: Change, removal: Override) -> str:
+    """Put a removed article back and return its id, which is a new one if another paper has taken the old."""
     article = {key: value for key, value in removal.article.items() if key not in FROM_VERSIONS}
-    holders = [a for a in change.index.look_up(names_of(article)).values() if names_of(a) & names_of(article)]
+    names = names_of(article)
+    holders = [other for other in change.index.look_up(names).values() if names_of(other) & names]
     if not any(map(removal.is_of, holders)):  # else a run that was killed has not removed it yet
         if holders:
             article |= {"id": removal.lasting_name, "aliases": []}

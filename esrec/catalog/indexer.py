@@ -1,4 +1,4 @@
-"""Opens the catalogue for a change, or rebuilds it behind its alias. One process at a time may do either."""
+"""Open the catalogue for a change, or rebuild it behind its alias. One process at a time may do either."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,7 +18,7 @@ from esrec.errors import EsrecError, ForeignIndex, RebuildRefused
 from esrec.types.article import LevelKind, LevelTable, Record
 from esrec.types.report import IndexReport, Problem, Progress
 
-LEAST_KEPT = 0.9
+LEAST_SHARE_REBUILT = 0.9
 
 
 class Indexer:
@@ -30,19 +30,19 @@ class Indexer:
         self._progress = progress
 
     def create(self) -> None:
-        """Unless it exists."""
+        """Create the catalogue's index, unless it exists."""
         ensure_index(self._connection, self._settings, "articles")
 
     @contextmanager
     def changing(
         self, report: IndexReport, tables: Mapping[LevelKind, LevelTable] | None = None, job: Job = "update"
     ) -> Iterator[Change]:
+        """Yield a change under the write lock, and settle it once the caller is done."""
         with self._locked(job) as lock:
             levels = Levels(self._levels, tables or {})
             levels.save()
-            change = Change(
-                ArticleIndex(self._connection, self._settings.index, lock.check), self._state, levels, report
-            )
+            index = ArticleIndex(self._connection, self._settings.index, lock.check)
+            change = Change(index, self._state, levels, report)
             yield change
             change.settle(self._progress)
 
@@ -53,7 +53,7 @@ class Indexer:
         force: bool,
         report: IndexReport,
     ) -> None:
-        """From `items`, or else from the current index."""
+        """Build a new index from `items`, or else from the current index, and swap it in."""
         generations, current = self._generations, ArticleIndex(self._connection, self._settings.index)
         with self._locked("rebuild") as lock:
             try:
@@ -64,10 +64,10 @@ class Indexer:
                 if items is None:
                     self._copy(current, change, before)
                 else:
-                    Writer(change, current).write(items, self._progress)
+                    Writer(change, current).write(items)
                 report.total = draft.count()
                 if not force:
-                    _check_rebuild(report, before, 1 if items is None else LEAST_KEPT)
+                    _check_rebuild(report, before, 1 if items is None else LEAST_SHARE_REBUILT)
                 change.settle(self._progress, whole=True)
                 change.levels.save()
                 if items is not None:
@@ -85,7 +85,7 @@ class Indexer:
             restart_harvests(self._state)
 
     def cancel(self) -> None:
-        """The draft goes first, so that a rebuild that is still running cannot swap it in."""
+        """Cancel a rebuild. Its draft is dropped before its lock, so that a running one cannot swap the draft in."""
         own_index(self._connection, self._settings.index, "articles")
         self._generations.drop_draft()
         break_rebuilds_lock(self._state)

@@ -20,17 +20,17 @@ from esrec.types.identity import arxiv_id, digest, fingerprint
 from esrec.types.people import surname
 from esrec.types.text import title_key
 
-FED_BY_IT, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
-SLIP, REWORDED = 0.9, 0.6  # how alike two titles of one paper are at least
+BY_PROVENANCE, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
+SLIP, REWORDED = 0.9, 0.6  # the least likeness of two titles that differ by a typo, and by rewording
 KEY_LENGTH = 10
 
 
 class Arrival(NamedTuple):
-    """A record, with where it comes from."""
+    """An arrival is a record to be matched, together with its provenance."""
 
     article: Article
-    source: str  # its hash
-    entry: str  # for the article's `fed`
+    source: str  # the source's hash
+    entry: str  # for the article's provenance
     is_repeat: Callable[[Article], bool]  # has another record of this source been that article?
     has_stable_id: bool = False
 
@@ -39,33 +39,33 @@ class Arrival(NamedTuple):
         return self.entry[:KEY_LENGTH]
 
 
-def same_paper(arrival: Arrival, stored: Iterable[Article]) -> Article | None:
-    """`stored` holds the articles that share an id, a DOI or a fingerprint with the record."""
+def find_match(arrival: Arrival, stored: Iterable[Article]) -> Article | None:
+    """Return the best match for the record, if any, among articles that share its id, DOI or fingerprint."""
     matches = [(strength, old) for old in stored for form in forms_of(old) if (strength := _strength(arrival, form))]
     return max(matches, key=lambda match: match[0])[1] if matches else None
 
 
 def could_be(one: Article, other: Article) -> bool:
-    """For two records of one title: they are the same paper, or versions of it."""
-    is_same = years_apart(one, other) <= 1 and not _differ(one, other, "doi") and not _other_author(one, other)
+    """Return whether two records with one title are the same paper, or versions of it."""
+    is_same = years_apart(one, other) <= 1 and not _differ(one, other, "doi") and not _first_authors_differ(one, other)
     return is_same or are_versions(one, other)
 
 
-def edited_paper(arrival: Arrival, edited: Iterable[Article]) -> Article | None:
-    """Among articles that were edited by hand and are not in the index. Their id may be another paper's by now."""
+def find_overridden(arrival: Arrival, edited: Iterable[Article]) -> Article | None:
+    """Match the record among overridden articles that are not in the index, whose ids may have been reused."""
     new = arrival.article
 
     def is_still_named(old: Article) -> bool:
         return arrival.has_stable_id or "title" not in new or has_own_doi(new, old) or titles_are_alike(new, old)
 
     possible = [old for old in edited if is_still_named(old) and not is_another_record(arrival.source, new, old)]
-    by_id = (old for old in possible if names_of(new) & names_of(old) and not _other_author(new, old))
-    return same_paper(arrival, possible) or next(by_id, None)
+    by_id = (old for old in possible if names_of(new) & names_of(old) and not _first_authors_differ(new, old))
+    return find_match(arrival, possible) or next(by_id, None)
 
 
 def is_another_record(source: str, new: Article, old: Article) -> bool:
-    """The source has fed that article, but under other ids than this record's."""
-    names = {name for name in names_of(old) if was_fed_by(old, key_of(source, name))}
+    """Return whether the source has supplied the old article, but only under other ids than this record's."""
+    names = {name for name in names_of(old) if has_provenance(old, provenance_key(source, name))}
     return bool(names) and "id" in new and new["id"] not in names
 
 
@@ -78,7 +78,7 @@ def titles_are_alike(one: Article, other: Article) -> bool:
 
 
 def retitled(old: Article, new: Article) -> bool:
-    """The titles differ by more than spelling or a subtitle."""
+    """Return whether the titles differ by more than spelling or a subtitle."""
     shorter, longer = sorted((title_key(old["title"]), title_key(new["title"])), key=len)
     gained_subtitle = len(shorter) >= 20 and longer.startswith(shorter) and len(longer) > len(shorter) + 8
     return shorter != longer and not gained_subtitle
@@ -89,9 +89,10 @@ def names_of(article: Article) -> set[str]:
 
 
 def _strength(arrival: Arrival, old: Article) -> float:
+    """Score how surely the record is this article. 0 means that it is another paper."""
     new = arrival.article
-    if arrival.entry in old.get("fed", ()) or (arrival.has_stable_id and was_fed_by(old, arrival.key)):
-        return FED_BY_IT
+    if arrival.entry in old.get("fed", ()) or (arrival.has_stable_id and has_provenance(old, arrival.key)):
+        return BY_PROVENANCE
     if _differ(new, old, "doi") or _are_two_on_arxiv(new, old):
         return 0
     same_id = bool(names_of(new) & names_of(old))
@@ -113,9 +114,9 @@ def _strength(arrival: Arrival, old: Article) -> float:
 
 
 def _is_revision(arrival: Arrival, old: Article) -> bool:
-    """Two sheets may both number their rows from 1, so an id alone proves little."""
+    """Return whether a record with the article's id is the same paper. Two sheets may both number rows from 1."""
     new, same_file = arrival.article, arrival.source in old.get("origin", ())
-    conflicts = _differ(new, old, "year") + _other_author(new, old)
+    conflicts = _differ(new, old, "year") + _first_authors_differ(new, old)
     if title_key(new["title"]) == title_key(old["title"]):
         return same_file or conflicts < 2
     same_abstract = "abstract" in new and new["abstract"] == old.get("abstract")
@@ -123,11 +124,11 @@ def _is_revision(arrival: Arrival, old: Article) -> bool:
 
 
 def _shares_fingerprint(arrival: Arrival, old: Article) -> bool:
-    """A title alone is enough only where nothing better can be had."""
+    """Return whether title, year and first author match. A title alone will do only if nothing better can be had."""
     new = arrival.article
     if fingerprint(new) != fingerprint(old):
         return False
-    is_correction = was_fed_by(old, arrival.key) and not arrival.is_repeat(old)
+    is_correction = has_provenance(old, arrival.key) and not arrival.is_repeat(old)
     if not is_correction and _are_at_two_venues(new, old):
         return False
     if arrival.is_repeat(old) and ("id" in new or _told_apart(new, old)):
@@ -137,7 +138,7 @@ def _shares_fingerprint(arrival: Arrival, old: Article) -> bool:
 
 
 def _told_apart(one: Article, other: Article) -> bool:
-    """For two records of one file with the same title, year and author, such as two editorials."""
+    """Return whether one file's records with the same title, year and author are two papers, as editorials are."""
     if "abstract" in one and "abstract" in other:
         return abstracts_differ(one, other)
     return _differ(one, other, "venue") or _differ(one, other, "url")
@@ -151,7 +152,7 @@ def _are_at_two_venues(one: Article, other: Article) -> bool:
 
 
 def _are_two_on_arxiv(one: Article, other: Article) -> bool:
-    """Such as 2101.00001v1 and 2101.00001v2."""
+    """Return whether the ids name two versions on arXiv, such as 2101.00001v1 and 2101.00001v2."""
     if not _differ(one, other, "id") or not (arxiv_id(one["id"]) and arxiv_id(other["id"])):
         return False
     versions = [re.search(r"v\d+$", article["id"]) for article in (one, other)]
@@ -159,10 +160,10 @@ def _are_two_on_arxiv(one: Article, other: Article) -> bool:
 
 
 def _are_two_chapters(one: Article, other: Article) -> bool:
-    """For two records with one DOI. A title in another script is a translation."""
+    """Return whether records with one DOI are two chapters of a book. A title in another script is a translation."""
     if not retitled(one, other) or title_key(one["title"]).isascii() != title_key(other["title"]).isascii():
         return False
-    if _other_author(one, other):
+    if _first_authors_differ(one, other):
         return _likeness(one, other) < SLIP
     is_in_a_book = "chapter" in (one.get("type"), other.get("type"))
     return is_in_a_book and _likeness(one, other) < REWORDED
@@ -176,27 +177,27 @@ def _differ(one: Article, other: Article, key: str) -> bool:
     return key in one and key in other and one[key] != other[key]
 
 
-def _other_author(one: Article, other: Article) -> bool:
+def _first_authors_differ(one: Article, other: Article) -> bool:
     return "authors" in one and "authors" in other and surname(one["authors"][0]) != surname(other["authors"][0])
 
 
-def key_of(source: str, id: str) -> str:
+def provenance_key(source: str, id: str) -> str:
     return digest(source, id)[:KEY_LENGTH]
 
 
-def entry_for(source: str, values: Article) -> str:
+def provenance_entry(source: str, values: Article) -> str:
     content = blake2b(orjson.dumps(values, option=orjson.OPT_SORT_KEYS), digest_size=5).hexdigest()
-    return key_of(source, values.get("id", "")) + content
+    return provenance_key(source, values.get("id", "")) + content
 
 
-def was_fed_by(article: Article, key: str) -> bool:
+def has_provenance(article: Article, key: str) -> bool:
     return any(entry.startswith(key) for entry in article.get("fed", ()))
 
 
-def fed_by_others(article: Article, key: str) -> list[str]:
+def provenance_without(article: Article, key: str) -> list[str]:
     return [entry for entry in article.get("fed", ()) if not entry.startswith(key)]
 
 
 def source_hash(origin: Origin) -> str:
-    """As a stored article's `origin` lists it."""
+    """Return the hash by which a stored article's `origin` lists the source."""
     return digest(origin.name)[:10]

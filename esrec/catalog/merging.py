@@ -13,13 +13,13 @@ from esrec.catalog.change import Change
 from esrec.catalog.documents import as_sourced, forms_of, keys_of, with_derived
 from esrec.catalog.matching import (
     Arrival,
-    edited_paper,
-    entry_for,
-    fed_by_others,
+    find_match,
+    find_overridden,
     is_another_record,
     names_of,
+    provenance_entry,
+    provenance_without,
     retitled,
-    same_paper,
     source_hash,
 )
 from esrec.catalog.versions import is_preprint
@@ -28,13 +28,13 @@ from esrec.types.identity import digest
 from esrec.types.report import Problem, differences
 from esrec.types.text import title_key
 
-KEPT_IN_A_REBUILD = ("arrived", "corrections", "corrected")
+INHERITED_IN_A_REBUILD = ("arrived", "corrections", "corrected")
 UNITED = ("keywords", "references", "issn")
 FULLEST = ("authors", "affiliations")
 
 
-class Known:
-    """The articles that a batch may touch, as their sources gave them."""
+class KnownArticles:
+    """This lookup holds the articles that a batch may touch, as their sources gave them."""
 
     def __init__(self, documents: Iterable[Article]) -> None:
         self._by_key: dict[str, set[str]] = defaultdict(set)
@@ -52,21 +52,24 @@ class Known:
         return [self._latest[id] for id in sorted(ids)]
 
 
-class Filer:
-    """For one run."""
+class RecordMerger:
+    """A merger serves one run, and remembers which articles each source has supplied in it."""
 
     def __init__(self, change: Change) -> None:
         self._levels, self._removals, self._report = change.levels, change.removals, change.report
         self._corrections, self._now = change.corrections, change.began
         self._hash_of = cache(source_hash)
-        self._filed: set[int] = set()  # hashes of (source, id)
+        self._seen: set[int] = set()  # hashes of the (source, article id) pairs that this run has met
 
-    def article_for(self, record: Record, new: Article, known: Known, former: Known) -> Article | None:
-        """None if there is nothing to store."""
+    def article_for(self, record: Record, new: Article, known: KnownArticles, former: KnownArticles) -> Article | None:
+        """Return the article to store for a record, or None if the record is unchanged, removed or unusable.
+
+        `new` is the record with its derived fields. `former` holds articles of the index that a rebuild replaces.
+        """
         arrival = self._arrival(record, new)
         related = known.related(new)
         taken = {name for article in related for name in names_of(article)}
-        old = same_paper(arrival, related)
+        old = find_match(arrival, related)
         if self._is_removed(arrival, [*related, *former.related(new)]):
             self._report.kept_out += 1
             return None
@@ -75,30 +78,31 @@ class Filer:
             self._note(record, message, dropped=True)
             return None
         article = self._merged(record, arrival, old, taken) if old else self._new(record, arrival, taken, former)
-        self._filed.add(hash((arrival.source, article["id"])))
+        self._seen.add(hash((arrival.source, article["id"])))
         self._report.note_id(article["id"])
         return None if article is old else article
 
     def _is_removed(self, arrival: Arrival, present: list[Article]) -> bool:
-        """A removed duplicate must not take the one that was kept with it."""
-        gone = edited_paper(arrival, self._removals.related(arrival.article))
+        """Return whether the record's best match was removed by hand. Removing a duplicate must spare its twin."""
+        gone = find_overridden(arrival, self._removals.related(arrival.article))
         if not gone:
             return False
-        best_match = same_paper(arrival, [*present, gone])
+        best_match = find_match(arrival, [*present, gone])
         if best_match and best_match is not gone:
             return False
-        self._filed.add(hash((arrival.source, gone["id"])))
+        self._seen.add(hash((arrival.source, gone["id"])))
         return True
 
     def _arrival(self, record: Record, new: Article) -> Arrival:
         source = self._hash_of(record.origin)
-        entry = entry_for(source, record.article)
+        entry = provenance_entry(source, record.article)
         if record.origin.has_stable_ids:
-            # It asks the article and not the run, so a harvest files alike however often it is stopped.
+            # It asks the article and not the run, so a harvest gives the same articles however often it is stopped.
             return Arrival(new, source, entry, partial(is_another_record, source, new), has_stable_id=True)
-        return Arrival(new, source, entry, lambda old: hash((source, old["id"])) in self._filed)
+        return Arrival(new, source, entry, lambda old: hash((source, old["id"])) in self._seen)
 
     def _merged(self, record: Record, arrival: Arrival, old: Article, taken: set[str]) -> Article:
+        """Merge the record into its match and report what changed. Return `old` itself for an unchanged record."""
         new, is_repeat = arrival.article, arrival.is_repeat(old)
         if is_repeat and "doi" not in new and "id" not in new:
             self._note(
@@ -109,47 +113,49 @@ class Filer:
             return old
         # Either one's venue or authors may lose, so the tables' levels are given again afterwards.
         bare_old, bare_new = self._levels.taken_from(old), self._levels.taken_from(new)
-        merged = with_derived(merge(bare_old, arrival._replace(article=bare_new)), self._levels)
+        merged = with_derived(_merge(bare_old, arrival._replace(article=bare_new)), self._levels)
         if "id" in new and new["id"] not in taken:
             merged["aliases"] = [*old.get("aliases", ()), new["id"]]
         if retitled(old, merged):
             self._note(record, f"The title of {old['id']} was {old['title']!r}, and is now {merged['title']!r}.")
         shown = [key for key in dict.fromkeys([*record.article, "notice"]) if key not in old.get("corrections", ())]
         self._report.note_update(differences(old, merged, shown))
-        earlier = old.get("fed", []) if is_repeat and "id" not in new else fed_by_others(old, arrival.key)
-        origin = old.get("origin", []) if merged == old else origin_after(old, arrival)
+        shares_its_key = is_repeat and "id" not in new  # a source's records with no id all have one key
+        earlier = old.get("fed", []) if shares_its_key else provenance_without(old, arrival.key)
+        origin = old.get("origin", []) if merged == old else _origin_after(old, arrival)
         return merged | {"origin": origin, "fed": [*earlier, arrival.entry]}
 
-    def _new(self, record: Record, arrival: Arrival, taken: set[str], former: Known) -> Article:
+    def _new(self, record: Record, arrival: Arrival, taken: set[str], former: KnownArticles) -> Article:
+        """Make an article of the record under a free id, with what it inherits from a former index or an override."""
         new, replaced = arrival.article, former.related(arrival.article)
         wanted = [new[key] for key in ("id", "doi", "fingerprint") if key in new]
-        choices, inherited, kept = wanted, [], {"arrived": self._now}
-        if twin := same_paper(arrival, replaced):  # in a rebuild, readers' events must go on naming the same paper
-            kept = {key: twin[key] for key in KEPT_IN_A_REBUILD if key in twin}
-            inherited = [name for name in (twin["id"], *twin.get("aliases", ())) if name not in taken]
+        choices, former_names, carried = wanted, [], {"arrived": self._now}
+        if twin := find_match(arrival, replaced):  # in a rebuild, readers' events must go on naming the same paper
+            carried = {key: twin[key] for key in INHERITED_IN_A_REBUILD if key in twin}
+            former_names = [name for name in (twin["id"], *twin.get("aliases", ())) if name not in taken]
             if any(wanted[0] in names_of(other) for other in replaced if other is not twin):
-                choices = inherited + wanted[1:]
-        if not twin and (edited := edited_paper(arrival, self._corrections.related(new))):
-            kept |= {key: edited[key] for key in ("corrections", "corrected")}
+                choices = former_names + wanted[1:]
+        if not twin and (edited := find_overridden(arrival, self._corrections.related(new))):
+            carried |= {key: edited[key] for key in ("corrections", "corrected")}
         free = [name for name in choices if name not in taken]
         id = free[0] if free else digest(*wanted, *sorted(taken), record.place)
         if id != wanted[0] and len(wanted) > 1:
             self._note(record, f"The id {wanted[0]!r} belongs to another paper, so this one is stored as {id!r}.")
         self._report.added += 1
-        article = {**new, **kept, "id": id, "origin": [arrival.source], "fed": [arrival.entry]}
-        aliases = [name for name in inherited if name not in (id, *wanted)]
+        article = {**new, **carried, "id": id, "origin": [arrival.source], "fed": [arrival.entry]}
+        aliases = [name for name in former_names if name not in (id, *wanted)]
         return article | {"aliases": aliases} if aliases else article
 
     def _note(self, record: Record, message: str, dropped: bool = False) -> None:
         self._report.note(Problem(record.source, record.place, message, dropped))
 
 
-def merge(old: Article, arrival: Arrival) -> Article:
-    """A corrected file and a file of counts replace values. Any other record erases nothing."""
+def _merge(old: Article, arrival: Arrival) -> Article:
+    """Merge a record into an article. A corrected file or a file of counts replaces values; others erase nothing."""
     new = arrival.article
     if "title" not in new:
         return old | new | {"id": old["id"]}
-    if _is_correction(old, arrival):  # it may also take back its mark
+    if _is_correction(old, arrival):  # it may also take back a notice
         return {key: value for key, value in old.items() if key != "notice"} | new | {"id": old["id"]}
     merged = old | new if _takes_the_lead(old, arrival) else new | old
     for key in old.keys() & new.keys():
@@ -157,7 +163,7 @@ def merge(old: Article, arrival: Arrival) -> Article:
     return merged | {"id": old["id"]}
 
 
-def origin_after(old: Article, arrival: Arrival) -> list[str]:
+def _origin_after(old: Article, arrival: Arrival) -> list[str]:
     origin: list[str] = old.get("origin", [])
     is_second_record = arrival.is_repeat(old) or not names_of(old) >= names_of(arrival.article)
     if arrival.source not in origin or (is_second_record and len(origin) == 1):
@@ -166,14 +172,14 @@ def origin_after(old: Article, arrival: Arrival) -> list[str]:
 
 
 def _is_correction(old: Article, arrival: Arrival) -> bool:
-    """It is the one record that the article came from, loaded again."""
+    """Return whether this is the one record that the article came from, loaded again."""
     new = arrival.article
     from_its_only_source = old.get("origin") == [arrival.source] and not arrival.is_repeat(old)
     return from_its_only_source and names_of(old) >= names_of(new) and is_preprint(new) <= is_preprint(old)
 
 
 def _takes_the_lead(old: Article, arrival: Arrival) -> bool:
-    """Whether the record's values win where the two disagree."""
+    """Return whether the record's values win where the two disagree."""
     new = arrival.article
     if is_preprint(new) and not is_preprint(old):
         return False

@@ -1,5 +1,7 @@
-"""The articles that were removed or corrected by hand. They are kept whole and apart from the index, so that the
-edit finds its article again after any loading, rebuild or rollback.
+"""Store the overrides: the articles that were removed or corrected by hand.
+
+Each is stored whole and apart from the index, so that it finds its article again after any loading, rebuild or
+rollback.
 """
 
 from collections import defaultdict
@@ -23,12 +25,12 @@ class Override(NamedTuple):
 
     @property
     def lasting_name(self) -> str:
-        """What it goes by once another paper has its id."""
+        """Return the name that the article goes by once another paper has its id."""
         doi: str | None = self.article.get("doi")
         return doi if doi and doi != self.article["id"] else self.article["fingerprint"]
 
     def is_of(self, article: Article) -> bool:
-        """For an article that has its id."""
+        """Return whether an article with this override's id is still the same paper."""
         return has_own_doi(article, self.article) or titles_are_alike(as_sourced(article), self.article)
 
 
@@ -36,32 +38,31 @@ class Overrides:
     def __init__(self, state: StateStore, kind: Literal["removal", "correction"]) -> None:
         self._state = state
         self._kind = kind
-        self.all = sorted(
-            (Override(kept["article"], kept["time"]) for kept in state.all(kind)), key=lambda kept: kept.time
-        )
+        overrides = (Override(stored["article"], stored["time"]) for stored in state.all(kind))
+        self.all = sorted(overrides, key=lambda override: override.time)
         self._by_key = defaultdict(list)
-        for kept in self.all:
-            for key in keys_of(kept.article):
-                self._by_key[key].append(kept)
+        for override in self.all:
+            for key in keys_of(override.article):
+                self._by_key[key].append(override)
 
     def related(self, article: Article) -> list[Article]:
         keys = sorted(keys_of(article)) if self._by_key else ()
-        return [kept.article for key in keys for kept in self._by_key.get(key, ())]
+        return [override.article for key in keys for override in self._by_key.get(key, ())]
 
     def latest_named(self, name: str) -> Override | None:
         return next((self._by_key[key][-1] for key in spellings_of(name) if key in self._by_key), None)
 
     def latest_of(self, document: Article) -> Override | None:
-        """None too if its id was another paper's then."""
-        kept = self.latest_named(document["id"])
-        return kept if kept and kept.is_of(document) else None
+        """Return the document's latest override, or None if it has none or its id was another paper's then."""
+        override = self.latest_named(document["id"])
+        return override if override and override.is_of(document) else None
 
     def add(self, articles: Iterable[Article], time: str) -> None:
         added = [Override(article, time) for article in articles]
-        self._state.put(self._kind, {kept.key: {"article": kept.article, "time": time} for kept in added})
+        self._state.put(self._kind, {override.key: override._asdict() for override in added})
 
     def forget(self, time: str | None, id: str | None = None) -> None:
-        """Those that were kept at that time, or only the one with that id."""
-        for kept in self.all:
-            if kept.time == time and id in (None, kept.article["id"]):
-                self._state.delete(self._kind, kept.key)
+        """Delete the overrides that were made at that time, or only the one with that id."""
+        for override in self.all:
+            if override.time == time and id in (None, override.article["id"]):
+                self._state.delete(self._kind, override.key)

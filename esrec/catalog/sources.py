@@ -1,4 +1,4 @@
-"""The services that the catalogue is harvested from, and how far each harvest has come."""
+"""Store the services that the catalogue is harvested from, and how far each harvest has come."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -17,7 +17,7 @@ class HarvestSource:
 
     @property
     def origin(self) -> Origin:
-        """One service's records are the same whichever source finds them."""
+        """Return the service as the origin, because its records are the same whichever source finds them."""
         return Origin(self.wanted["url"] if self.kind == "oai" else self.kind, has_stable_ids=True)
 
     def restarted(self) -> "HarvestSource":
@@ -35,6 +35,6 @@ def store_source(state: StateStore, source: HarvestSource) -> None:
 
 
 def restart_harvests(state: StateStore) -> None:
-    """For a catalogue that may no longer hold what they brought."""
+    """Make every harvest start over, because the catalogue may no longer hold what they brought."""
     for source in stored_sources(state).values():
         store_source(state, source.restarted())

@@ -19,14 +19,14 @@ from esrec.types.text import fold, title_key
 LEAST_TITLE_BYTES = 18  # a shorter title, such as "Introduction", names many works
 MOST_YEARS_APART = 4
 MOST_VERSIONS = 50
-READ = (
+FIELDS_READ = (
     *("id", "doi", "title", "abstract", "authors", "year", "venue", "type", "url", "notice"),
     *("work_keys", *FROM_VERSIONS),
 )
 
 
 def work_keys(article: Article) -> list[str]:
-    """Versions share one of these, or one is the other's DOI."""
+    """Return the keys that tie versions together: they share one, or one's key is the other's DOI."""
     keys = [_arxiv_doi_of(article), article.get("published_as")]
     title = title_key(article.get("title", ""))
     if "authors" in article and len(title.encode()) >= LEAST_TITLE_BYTES:
@@ -64,26 +64,28 @@ def link_all(index: ArticleIndex) -> None:
 
 
 def link(index: ArticleIndex, keys: Iterable[str]) -> None:
-    """Brings up to date the works that have these keys, DOIs or lines of ids."""
+    """Update the links of the works that have these keys. A key may be a work key, a DOI or lines of ids."""
     for batch in batched(keys, ARTICLES_PER_BATCH):
         articles = _with_all_related(index, {line for key in batch for line in key.split("\n")})
         stale: dict[str, Article] = {}
         for work in _works(articles):
             shared = _shared_by(work)
-            stale |= {version["id"]: shared for version in work if {key: version.get(key) for key in shared} != shared}
+            for version in work:
+                if any(version.get(key) != value for key, value in shared.items()):
+                    stale[version["id"]] = shared
         if stale:
             index.update(stale)
             index.refresh()
 
 
 def links_of(article: Article) -> set[str]:
-    """All by which another version may be tied to it."""
+    """Return every key, DOI and id by which another version may be tied to the article."""
     ids = (article.get("work") or "").split("\n")
     return set(filter(None, [*article.get("work_keys", ()), article.get("doi"), *ids]))
 
 
 def _names_published_form(key: str) -> bool:
-    """Such a key ties a preprint to the article with that DOI, which does not hold the key itself."""
+    """Return whether the key is the DOI of a preprint's published form, which does not hold the key itself."""
     return bool(normal_doi(key)) and not arxiv_id(key)
 
 
@@ -91,13 +93,14 @@ def _with_all_related(index: ArticleIndex, keys: set[str]) -> list[Article]:
     found: dict[str, Article] = {}
     sought: set[str] = set()
     while keys:
-        found |= index.holding(("work_keys", "doi", "id"), keys, READ)
+        found |= index.holding(("work_keys", "doi", "id"), keys, FIELDS_READ)
         sought |= keys
         keys = {key for article in found.values() for key in links_of(article)} - sought
     return list(found.values())
 
 
 def _works(articles: Collection[Article]) -> Iterator[list[Article]]:
+    """Group the articles into works. One with no other version is a work of its own."""
     work_of = {article["id"]: [article] for article in articles}
     by_key = defaultdict(list)
     for article in articles:
@@ -112,17 +115,18 @@ def _works(articles: Collection[Article]) -> Iterator[list[Article]]:
 
 
 def _shared_by(work: list[Article]) -> Article:
+    """Return the fields that all of the work's versions store. They are None where nothing is to be linked."""
     if not 1 < len(work) <= MOST_VERSIONS:
         return dict.fromkeys(FROM_VERSIONS)
-    versions = sorted(work, key=_standing, reverse=True)
+    versions = sorted(work, key=_precedence, reverse=True)
     return {
         "work": "\n".join(version["id"] for version in versions),
         "work_notice": "retracted" if _is_retracted(versions[0]) else None,
     }
 
 
-def _standing(article: Article) -> tuple[bool, bool, bool, bool, int, str]:
-    """The published form, one that stands, at a main venue, and then the latest."""
+def _precedence(article: Article) -> tuple[bool, bool, bool, bool, int, str]:
+    """Return a sort key that prefers the published form, one not retracted, a main venue, a DOI, then the latest."""
     is_published = not is_preprint(article)
     stands = is_published and not _is_retracted(article)  # a second publication may be retracted for being one
     is_main = not is_side_event(article.get("venue", ""))
@@ -134,7 +138,7 @@ def _is_retracted(article: Article) -> bool:
 
 
 def _recurs(one: Article, other: Article) -> bool:
-    """A column or a yearly report keeps its title, its author and its venue."""
+    """Return whether the title recurs in one venue, as that of a regular column or a yearly report does."""
     if one.get("venue", "one") != other.get("venue", "other"):
         return False
     return abstracts_differ(one, other) if "abstract" in one and "abstract" in other else years_apart(one, other) > 0

@@ -1,4 +1,4 @@
-"""Writes records to the catalogue in bulk, merged with what it holds."""
+"""Write records to the catalogue in bulk, merged with what it holds."""
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_stored, keys_of, with_derived
-from esrec.catalog.merging import Filer, Known
+from esrec.catalog.merging import KnownArticles, RecordMerger
 from esrec.engine.connection import batched
 from esrec.engine.replies import failure
 from esrec.engine.stores.article_writes import ArticleIndex
@@ -25,19 +25,20 @@ class _Write:
 
 
 class Writer:
-    """One batch is prepared while the engine works on the one before."""
+    """A writer prepares one batch while the engine indexes the one before."""
 
     def __init__(self, change: Change, former: ArticleIndex | None = None) -> None:
-        """`former` is the catalogue that this one will replace."""
+        """Write as part of `change`. In a rebuild, `former` is the index that this one will replace."""
         self._change = change
         self._index, self._levels, self._report = change.index, change.levels, change.report
         self._former = former
-        self._filer = Filer(change)
+        self._merger = RecordMerger(change)
         self._searchable = self._index.count() > 0
         self._unrefreshed: dict[str, tuple[str, ...]] = {}  # key -> ids that a search may not find yet
         self._sending: tuple[list[_Write], Future[list[Json]]] | None = None
 
     def write(self, items: Iterable[Record | Problem], progress: Progress = ignore_progress) -> None:
+        """Write the records and report the problems. `progress` is unused, as reading the items reports its own."""
         with ThreadPoolExecutor(1) as thread:
             try:
                 for batch in batched(self._report.sift(items), RECORDS_PER_BATCH):
@@ -61,6 +62,7 @@ class Writer:
         return any(write.after["id"] in ids for write in writes)
 
     def _await_sent(self) -> None:
+        """Wait for the batch in flight, and report the records that the engine refused."""
         if not self._sending:
             return
         (writes, future), self._sending = self._sending, None
@@ -74,16 +76,18 @@ class Writer:
                 raise failure(result["status"], result)
 
     def _writes(self, batch: Sequence[Record]) -> list[_Write]:
+        """Match and merge a batch of records, and return one write for each article that changes."""
         news = [with_derived(r.article, self._levels) if "title" in r.article else r.article for r in batch]
         keys = {key for new in news for key in keys_of(new)}
         ids = {id for key in keys for id in self._unrefreshed.get(key, ())}
         if self._is_sending_any(ids):
             self._await_sent()
         stored = self._index.look_up(keys if self._searchable else (), ids)
-        known, former = Known(stored.values()), Known(self._former.look_up(keys).values() if self._former else ())
+        known = KnownArticles(stored.values())
+        former = KnownArticles(self._former.look_up(keys).values() if self._former else ())
         writes: dict[str, _Write] = {}
         for record, new in zip(batch, news, strict=True):
-            if article := self._filer.article_for(record, new, known, former):
+            if article := self._merger.article_for(record, new, known, former):
                 id = article["id"]
                 known.add(article)
                 write = writes.setdefault(id, _Write(stored.get(id), article, []))

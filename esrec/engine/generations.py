@@ -1,4 +1,4 @@
-"""The indices behind the catalogue's alias: the current one, the previous one, and a draft being built.
+"""Manage the indices behind the catalogue's alias: the current one, the previous one, and a draft being built.
 
 The caller holds the write lock. Any reply may be lost, so a step that fails is checked against what the engine has.
 """
@@ -23,13 +23,14 @@ class Generations:
         self.previous = f"esrec-previous-{self.alias}"
 
     def begin(self) -> str:
-        """Creates the draft, and returns its name."""
+        """Create the draft index, and return its name."""
         taken = [re.search(r"-v(\d+)$", name) for name in mappings_of(self._connection, f"{self.alias}-v*")]
         name = f"{self.alias}-v{max((int(match[1]) for match in taken if match), default=0) + 1}"
         create_index(self._connection, self._settings, "articles", name, self.draft)
         return self._index(self.draft)
 
     def commit(self, draft: str) -> None:
+        """Make the draft current and the current index previous, and drop the one before that, in one step."""
         current = self._index(self.alias)
         actions = [*self._move(self.alias, current, draft), {"remove": {"index": draft, "alias": self.draft}}]
         with suppress(MissingIndex):

@@ -1,4 +1,4 @@
-"""Lets one process at a time change a catalogue. Two that each found a paper missing would both add it."""
+"""Let one process at a time change a catalogue. Two that each found a paper missing would both add it."""
 
 import os
 import socket
@@ -26,7 +26,7 @@ PID_NAMESPACE = Path("/proc/self/ns/pid")  # on Linux
 
 
 class WriteLock:
-    """It is a document in the engine, which its holder keeps renewing."""
+    """The lock is a document in the engine, which its holder keeps renewing."""
 
     def __init__(self, state: StateStore, index: str, job: Job, progress: Progress) -> None:
         self._state = state
@@ -57,16 +57,16 @@ class WriteLock:
     def __exit__(self, *_: object) -> None:
         self._released.set()
         self._renewer.join()
-        with suppress(EsrecError):  # it then runs out
+        with suppress(EsrecError):  # the lease then runs out by itself
             self._replace_own({})
 
     def check(self) -> None:
-        """Before each write, because a process that was suspended may have lost it."""
+        """Raise if the lock is lost. Call it before each write, because a suspended process may have lost it."""
         if time.time() - self._renewed > LEASE_SECONDS / 2 and not self._replace_own(self._mine):
             raise IndexBusy(f"Another process has taken over '{self._index}'. Run this again afterwards.")
 
     def _try(self) -> Json | None:
-        """Returns whoever else holds it."""
+        """Take the lock and return None, or return the other process that holds it."""
         while True:
             holder, version = self._state.versioned("lock")
             if holder and holder["token"] == self._mine["token"]:
@@ -82,7 +82,7 @@ class WriteLock:
                 self._replace_own(self._mine)
 
     def _replace_own(self, value: Json) -> bool:
-        """An empty value releases it. False if it is someone else's by now."""
+        """Rewrite the lock, or release it with an empty value. Return False if it is someone else's by now."""
         holder, version = self._state.versioned("lock")
         is_mine = holder is not None and holder.get("token") == self._mine["token"]
         self._renewed = time.time() if is_mine else 0.0
@@ -108,6 +108,9 @@ def _is_alive(holder: Json) -> bool:
 
 
 def _whereabouts() -> dict[str, str]:
-    """Where this process's id means it. A container may have its host's name, but not see its processes."""
+    """Return the host and namespace in which this pid is valid.
+
+    A container may have its host's name, but not see its processes.
+    """
     pid_space = str(PID_NAMESPACE.readlink()) if PID_NAMESPACE.is_symlink() else ""
     return {"host": socket.gethostname(), "pid_space": pid_space}

@@ -1,1 +1,1 @@
-"""Fills the catalogue from OAI-PMH repositories and from OpenAlex."""
+"""Fill the catalogue from OAI-PMH repositories and from OpenAlex."""

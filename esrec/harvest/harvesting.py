@@ -1,4 +1,4 @@
-"""Brings sources up to date. A page is written before its cursor is, so a kill at any point loses nothing."""
+"""Bring sources up to date. A page is written before its cursor is, so a kill at any point loses nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -27,13 +27,13 @@ class Harvester:
         self._announce = announce
 
     def harvest(self, sources: Sequence[HarvestSource], full: bool) -> None:
-        """With none, all that are stored. One that fails stops no other."""
+        """Harvest these sources, or all stored ones if none is given. A source that fails stops no other."""
         stored = stored_sources(self._state)
         for source in sources or stored.values():
             known = stored.get(source.name)
-            is_known = known is not None and known.wanted == source.wanted and not full
+            start = known if known and known.wanted == source.wanted and not full else source.restarted()
             try:
-                self._harvest(known if known and is_known else source.restarted())
+                self._harvest(start)
             except HarvestError as error:
                 self._change.report.note(Problem("", "", f"{source.name}: {error}"))
 

@@ -69,7 +69,7 @@ def oai_pages(source: HarvestSource) -> Iterator[Page]:
 
 
 def _resumption_in(reply: etree._Element) -> tuple[str | None, int | None]:
-    """The token for the next page, if there is one, and the size of the whole list, if the repository says."""
+    """Return the next page's token, if there is one, and the size of the whole list, if the repository gives it."""
     element = reply.find(f".//{OAI}resumptionToken")
     if element is None:
         return None, None
@@ -78,7 +78,7 @@ def _resumption_in(reply: etree._Element) -> tuple[str | None, int | None]:
 
 
 def _first_query(source: HarvestSource) -> dict[str, str]:
-    """By whole days, which every repository understands."""
+    """Return the query for the first page. It asks by whole days, which every repository understands."""
     since = source.wanted["since"]
     if source.harvested:
         since = max((datetime.fromisoformat(source.harvested) - OVERLAP).date().isoformat(), since or "")
@@ -87,7 +87,7 @@ def _first_query(source: HarvestSource) -> dict[str, str]:
 
 
 def _list_records(repository: _Repository, query: dict[str, str]) -> etree._Element | None:
-    """None if there are none."""
+    """Fetch one page of ListRecords, or return None if no records match."""
     try:
         reply = repository.harvest({"verb": "ListRecords", **query})
     except exceptions.NoRecordsMatch:
@@ -117,7 +117,7 @@ def _page(source: HarvestSource, reply: etree._Element) -> Page:
 
 
 def row_of(identifier: str, elements: Mapping[str, Sequence[str | None]]) -> Json:
-    """Under esrec's own names, but not yet cleaned."""
+    """Return a record's Dublin Core elements under esrec's field names, not yet cleaned."""
 
     def values(name: str) -> list[str]:
         return [text.strip() for text in elements.get(name, ()) if text and text.strip()]
@@ -147,7 +147,7 @@ def row_of(identifier: str, elements: Mapping[str, Sequence[str | None]]) -> Jso
 
 
 def _date_of_issue(dates: Sequence[str]) -> str | None:
-    """arXiv lists one for each version."""
+    """Return the earliest date, because arXiv lists one for each version. A timestamp is the last resort."""
     dates = [date for date in dates if date[:4].isdigit()]
     return min([date for date in dates if not _TIMESTAMP.search(date)] or dates, default=None)
 

@@ -1,4 +1,4 @@
-"""Pages of works from OpenAlex: those that match a filter, or those around a bibliography."""
+"""Fetch pages of works from OpenAlex: those that match a filter, or those around a bibliography."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -21,7 +21,7 @@ FIELDS = (
 
 
 class _Refused(HarvestError):
-    """OpenAlex will not take the query."""
+    """This error means that OpenAlex refused the query."""
 
 
 class OpenAlex:
@@ -34,7 +34,7 @@ class OpenAlex:
         self._client = PoliteClient({"authorization": f"Bearer {key}"} if key else {})  # a URL would reach logs
 
     def pages(self, source: HarvestSource) -> Iterator[Page]:
-        """The cursor holds the filters that are left, and the place within the first."""
+        """Yield the source's pages. Each cursor holds the filters that are left, and the place within the first."""
         with self._client:
             filters, place = source.cursor.get("filters"), source.cursor.get("place", "*")
             expected = None
@@ -66,7 +66,10 @@ class OpenAlex:
         return filters
 
     def _changes_since(self, harvested: str | None) -> list[str]:
-        """Only a paid plan may ask what was updated. Otherwise it is what was published lately, or is retracted."""
+        """Return the filters for what has changed since the last harvest.
+
+        Only a paid plan may ask what was updated. Any other asks for what was published lately, or is retracted.
+        """
         if not harvested:
             return [""]
         last = datetime.fromisoformat(harvested).date()
@@ -75,6 +78,7 @@ class OpenAlex:
         return [f"from_publication_date:{last - LATE}", "is_retracted:true"]
 
     def _resumed(self, filter: str, place: str) -> Json:
+        """Fetch the page at `place`, or the filter's first page if OpenAlex refuses that cursor."""
         try:
             return self._works(filter, FIELDS, WORKS_PER_PAGE, cursor=place)
         except _Refused:

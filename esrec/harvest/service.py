@@ -28,6 +28,8 @@ LONGEST_WAIT_SECONDS = 600
 
 
 class PoliteClient(httpx2.Client):
+    """This HTTP client keeps to a service's rate, and waits when it is told to."""
+
     def __init__(self, headers: dict[str, str] | None = None) -> None:
         identity = {"user-agent": f"esrec/{version('esrec')}"}
         super().__init__(headers=identity | (headers or {}), timeout=TIMEOUT_SECONDS, follow_redirects=True)
@@ -58,7 +60,7 @@ def seconds_between(host: str) -> float:
 
 
 def _asked_wait(response: httpx2.Response) -> float:
-    """Retry-After is a number of seconds or a date."""
+    """Return the seconds that Retry-After asks for. The header holds a number of seconds or a date."""
     asked = response.headers.get("retry-after", "").strip()
     with suppress(ValueError, TypeError):
         return int(asked) if asked.isdigit() else (parsedate_to_datetime(asked) - datetime.now(UTC)).total_seconds()
@@ -66,6 +68,8 @@ def _asked_wait(response: httpx2.Response) -> float:
 
 
 class Page(NamedTuple):
+    """A page holds what a service gives in one reply."""
+
     items: Sequence[Record | Problem]
     cursor: Json  # from which to go on after it
     deleted: Sequence[str] = ()  # ids
@@ -75,7 +79,7 @@ class Page(NamedTuple):
 def records_of(
     source: HarvestSource, dialect: Dialect, rows: Mapping[str, Mapping[str, object]]
 ) -> Iterator[Record | Problem]:
-    """`rows` are by id."""
+    """Clean rows, given by their ids, into records and the problems found in them."""
     cleaner = Cleaner(dialect, ReadOptions())
     for id, row in rows.items():
         try:

@@ -1,1 +1,1 @@
-"""Installs and runs an OpenSearch for those who have no cluster."""
+"""Install and run an OpenSearch for those who have no cluster."""

@@ -1,4 +1,4 @@
-"""Fetches OpenSearch and its Java runtime from conda-forge."""
+"""Fetch OpenSearch and its Java runtime from conda-forge."""
 
 import asyncio
 import os
@@ -16,7 +16,7 @@ SYSTEM_TRUST = Path("/etc/ssl/certs/java/cacerts")
 
 
 def ensure_installed(home: Path, version: str, say: Callable[[str], None]) -> Path:
-    """The installation's prefix. The caller holds the lock on `home`."""
+    """Install OpenSearch unless it is there, and return its prefix. The caller holds the lock on `home`."""
     prefix = home / f"opensearch-{version}"
     complete = prefix / ".complete"
     if complete.exists():
@@ -43,7 +43,7 @@ def ensure_installed(home: Path, version: str, say: Callable[[str], None]) -> Pa
 
 
 def ensure_knn(prefix: Path, version: str, say: Callable[[str], None]) -> None:
-    """The plug-in for vector search. The engine serves without it, so a failure is only told."""
+    """Install the plug-in for vector search. The engine serves without it, so a failure is only reported."""
     server = prefix / "libexec/opensearch"
     if (server / "plugins/opensearch-knn").exists():
         return

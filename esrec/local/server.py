@@ -1,4 +1,4 @@
-"""Starts, finds and stops the local OpenSearch process."""
+"""Start, find and stop the local OpenSearch process."""
 
 import os
 import re
@@ -64,7 +64,7 @@ class LocalEngine:
         self.log = self.home / "engine.log"
 
     def process(self) -> psutil.Process | None:
-        """The running server. A pid that is dead, or now belongs to another program, is not one."""
+        """Return the running server, or None if its pid is dead or now belongs to another program."""
         with suppress(OSError, ValueError, psutil.Error):
             process = psutil.Process(int(self._pid_file.read_text()))
             if self._data_argument in process.cmdline():
@@ -72,7 +72,7 @@ class LocalEngine:
         return None
 
     def url(self) -> str | None:
-        """The address, if the server is running and its indices are ready."""
+        """Return the server's address, if it is running and its indices are ready."""
         if self.process():
             with suppress(OSError, IndexError, HTTPException):
                 address = self._ports_file.read_text().split()[0]
@@ -84,7 +84,7 @@ class LocalEngine:
         return None
 
     def start(self) -> str:
-        """The address of the server, which is installed and started first if need be."""
+        """Install and start the server if need be, and return its address."""
         if url := self.url():
             return url
         if sys.platform == "win32":
@@ -100,7 +100,7 @@ class LocalEngine:
             return self._wait(self._launch(prefix))
 
     def stop(self) -> bool:
-        """False if it was not running."""
+        """Stop the server, and return whether it was running."""
         if not self.home.exists():
             return False
         with self._lock():
@@ -130,6 +130,7 @@ class LocalEngine:
             ) from None
 
     def _account(self) -> dict[str, Any]:
+        """Return the subprocess arguments that run a command as `nobody` under root."""
         if not _is_root():
             return {}
         import pwd
@@ -145,7 +146,7 @@ class LocalEngine:
             )
 
     def _prepare_node(self, server: Path) -> None:
-        """Built aside and then renamed, so that an interruption leaves no half of it."""
+        """Create the node's folder. It is built aside and then renamed, so an interruption leaves no half of it."""
         draft = self.home / "node.new"
         shutil.rmtree(draft, ignore_errors=True)
         shutil.copytree(server / "config", draft / "config")
@@ -153,9 +154,8 @@ class LocalEngine:
             (draft / folder).mkdir()
         # Its log paths point into the read-only installation, and the launcher splits its tmpdir at spaces.
         options = draft / "config/jvm.options"
-        options.write_text(
-            "".join(line for line in options.read_text().splitlines(True) if not re.search("logs/|tmpdir", line))
-        )
+        lines = options.read_text().splitlines(keepends=True)
+        options.write_text("".join(line for line in lines if not re.search("logs/|tmpdir", line)))
         draft.chmod(0o700)
         if account := self._account():
             for path in (draft, *draft.rglob("*")):
@@ -196,7 +196,8 @@ class LocalEngine:
         while time.monotonic() < deadline:
             if url := self.url():
                 return url
-            if child.poll() is not None if child else not self.process():
+            has_stopped = child.poll() is not None if child else not self.process()
+            if has_stopped:
                 raise LocalEngineError(f"The local engine stopped while starting. The reason is in {self.log}.")
             time.sleep(0.25)
         raise LocalEngineError(f"The local engine did not answer in {START_SECONDS} s. See {self.log}.")

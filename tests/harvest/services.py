@@ -1,4 +1,4 @@
-"""Services on loopback: the oai-repo package's repository, and a stand-in for OpenAlex that replays given works."""
+"""Run services on loopback: the oai-repo package's repository, and a stand-in for OpenAlex that replays works."""
 
 import json
 from http.server import BaseHTTPRequestHandler
@@ -14,7 +14,7 @@ OAI_DC = "http://www.openarchives.org/OAI/2.0/oai_dc/"
 
 
 class Service(Loopback):
-    """`fault(query)` returns (status, headers, body) to answer in the service's place."""
+    """A service answers on loopback. `fault(query)` may return (status, headers, body) to answer in its place."""
 
     def __init__(self):
         super().__init__(_Handler)
@@ -80,7 +80,7 @@ class Repository(Service, oai_repo.DataInterface):
 
 
 class OpenAlex(Service):
-    """It knows only the filters that esrec and these tests send."""
+    """This stand-in knows only the filters that esrec and these tests send."""
 
     def __init__(self, works):
         super().__init__()

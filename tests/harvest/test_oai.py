@@ -73,7 +73,7 @@ Recommender(engine, index).harvest(oai_source(url))
 
 
 def test_a_harvest_killed_at_any_page_equals_an_unbroken_one(repository, engine_url, index_names):
-    """It is killed just before and just after each cursor is stored."""
+    """The harvest is killed just before and just after each cursor is stored."""
     paper = {"title": "Predicting ferry queues with graph networks", "creator": "Rao, Kiran", "date": "2021"}
     namesake = {"title": "Editorial", "creator": "Lind, Sara", "date": "2020"}
     early = {"oai:arXiv.org:2101.99991": paper, "oai:x:e1": namesake}

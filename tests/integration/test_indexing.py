@@ -12,7 +12,7 @@ MOSS = {"title": "Moss as a roof cover", "year": 2020, "authors": ["Lind, Sara",
 
 @pytest.fixture
 def load(empty, tmp_path):
-    """Indexes articles from a file of the given name."""
+    """Return a function that indexes articles from a file of the given name."""
 
     def load(name, *articles):
         (tmp_path / name).write_text("".join(json.dumps(article) + "\n" for article in articles))

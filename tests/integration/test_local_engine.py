@@ -1,4 +1,4 @@
-"""A local engine of the tests' own, which they may kill. It borrows the usual one's installation."""
+"""Test with a local engine that the tests may kill. It borrows the usual engine's installation."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Reads and writes the documents of a catalogue that esrec owns, or of the draft that will replace it."""
+"""Read and write the documents of a catalogue that esrec owns, or of the draft that will replace it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
@@ -14,7 +14,7 @@ ARTICLES_PER_BATCH = 2000
 
 class ArticleIndex:
     def __init__(self, connection: Connection, alias: str, may_write: Callable[[], None] = lambda: None) -> None:
-        """`may_write` raises once the right to write is lost."""
+        """Open the index behind `alias`. Each write first calls `may_write`, which raises once the lock is lost."""
         self._connection = connection
         self._alias = alias
         self._may_write = may_write
@@ -29,7 +29,7 @@ class ArticleIndex:
         return self._connection.count(self._alias, any_of([exists(keyword(name)) for name in fields])) > 0
 
     def scan(self, only: Sequence[str] = (), without: Sequence[str] = ()) -> Iterator[tuple[str, Article]]:
-        """Every article by its id, with all its fields or some."""
+        """Yield every article with its id, and with all of its fields or some."""
         body = {"_source": {"includes": only, "excludes": without}}
         return ((hit["_id"], hit["_source"]) for hit in self._connection.scan(self._alias, body, ARTICLES_PER_BATCH))
 
@@ -37,7 +37,7 @@ class ArticleIndex:
         return distinct_values(self._connection, self._alias, field)
 
     def holding(self, fields: Sequence[str], values: Collection[str], only: Sequence[str] = ()) -> dict[str, Article]:
-        """Those with one of the values in one of the fields, as of the last refresh."""
+        """Return the articles with one of the values in one of the fields, as of the last refresh."""
         found: dict[str, Article] = {}
         for batch in batched(values, MOST_TERMS):
             body = {"query": any_of([having(keyword(name), batch) for name in fields]), "_source": only or True}
@@ -48,17 +48,18 @@ class ArticleIndex:
         return [hit["_source"] for hit in all_hits(self._connection, self._alias, {"query": exists(keyword(field))})]
 
     def look_up(self, keys: Collection[str], ids: Collection[str] = ()) -> dict[str, Article]:
-        """Those with one of the keys as of the last refresh, and those with one of the ids as of now."""
+        """Return the articles with one of the keys as of the last refresh, or with one of the ids as of now."""
         latest = {id: found["_source"] for id, found in self._connection.documents(self._alias, list(ids)).items()}
         return self.holding(KEY_FIELDS, keys) | latest
 
     def save(self, articles: Sequence[Article]) -> list[Json]:
-        """One result each, so that an article which the engine refuses spoils only itself."""
+        """Write the articles and return a result for each, so that one which the engine refuses spoils no other."""
         self._may_write()
         operations = [({"index": {"_id": article["id"]}}, article) for article in articles]
         return self._connection.bulk(self._alias, operations)
 
     def overwrite(self, articles: Sequence[Article]) -> None:
+        """Write the articles, and raise if the engine refuses any."""
         for result in self.save(articles):
             if "error" in result:
                 raise failure(result["status"], result)

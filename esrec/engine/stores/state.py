@@ -16,6 +16,8 @@ StateKind: TypeAlias = Literal["lock", "graph", "removal", "correction", "source
 
 
 class StateStore:
+    """This store holds small named documents about a catalogue."""
+
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection = connection
         self._settings = settings
@@ -28,7 +30,7 @@ class StateStore:
         return self.versioned(kind, name)[0]
 
     def versioned(self, kind: StateKind, name: str = "") -> tuple[Json | None, Json]:
-        """With what `swap` needs."""
+        """Return the document, if it exists, and the version that `swap` needs."""
         with suppress(MissingIndex):
             for document in self._connection.documents(self._alias, [_id(kind, name)]).values():
                 return document["_source"]["value"], version_of(document)
@@ -47,7 +49,7 @@ class StateStore:
         self._connection.write(self._alias, operations, refresh=True)
 
     def swap(self, kind: StateKind, value: Json, version: Json) -> None:
-        """Does nothing if someone has written since that version."""
+        """Write the document, unless someone has written it since that version."""
         operation = conditional_write(_id(kind, ""), version), {"kind": kind, "value": value}
         self._connection.write(self._alias, [operation], conflicts=True)
 
@@ -60,6 +62,8 @@ def _id(kind: StateKind, name: str) -> str:
 
 
 class LevelStore:
+    """This store holds the tables of venue, author and affiliation levels, so that they reach later articles too."""
+
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection = connection
         self._settings = settings
