@@ -1,4 +1,4 @@
-"""Settings: an argument or flag, else the environment, else esrec.toml."""
+"""Loads the settings: from an argument or flag, else from the environment, else from esrec.toml."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 from esrec.errors import ConfigError
 from esrec.types.article import Json
 
-FORMAT = 2  # of indices, exported profiles and esrec.toml
+FORMAT = 3  # of indices, exported profiles and esrec.toml
 NO_MODEL = "none"
 DEFAULT_FILE = Path("esrec.toml")
 
@@ -22,7 +22,7 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class CriterionSettings(BaseModel):
-    """A weighted sum of numeric `indicators`, or a categorical `field` scored by preference."""
+    """Defines a criterion as a weighted sum of numeric `indicators`, or as a categorical `field` scored by preference."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -51,7 +51,7 @@ STANDARD_CRITERIA = {
 
 
 class Settings(BaseSettings):
-    """See docs/configuration.md."""
+    """Holds every setting. docs/configuration.md describes them."""
 
     model_config = {"env_prefix": "ESREC_", "env_ignore_empty": True, "extra": "forbid", "hide_input_in_errors": True}
 
@@ -71,6 +71,7 @@ class Settings(BaseSettings):
     shards: int | None = Field(None, ge=1)
     replicas: int | None = Field(None, ge=0)
 
+    method: Literal["esrec", "paper"] = "esrec"
     k: int = Field(10, ge=1)
     t: int = Field(100, ge=1)
     v: Share | None = None
@@ -80,6 +81,8 @@ class Settings(BaseSettings):
     similarity: Literal["bm25", "cosine"] = "bm25"
     scale: Literal["log", "linear"] = "log"
     embedding_model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
+
+    cache_mb: float = Field(256, ge=1, allow_inf_nan=False)
 
     learner: Learner = "fitted"
     half_life_days: float = Field(1095, gt=0)
@@ -126,7 +129,7 @@ class Settings(BaseSettings):
     @field_validator("box_origins")
     @classmethod
     def _origins(cls, value: list[str]) -> list[str]:
-        """As browsers write them."""
+        """Write the origins as browsers do."""
         origins = [re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", o.lower().rstrip("/")) for o in value]
         if not all(re.fullmatch(r"https?://[^/\s*?#@]+", origin) for origin in origins):
             raise ValueError("name each site by its scheme and host, such as https://portal.example.org")
@@ -139,13 +142,23 @@ class Settings(BaseSettings):
             raise ValueError('give a filter, or "public"')
         return value
 
+    @model_validator(mode="after")
+    def _as_in_the_paper(self) -> Self:
+        if self.method == "paper":
+            self.similarity, self.scale, self.embedding_model = "cosine", "linear", NO_MODEL
+            self.learner = "history" if self.learner == "fitted" else self.learner
+            self.v = 0.5 if self.v is None else self.v
+        return self
+
     @property
     def all_criteria(self) -> dict[str, CriterionSettings]:
-        return STANDARD_CRITERIA | self.criteria
+        """Return the criteria that are made of the catalogue's fields. The paper's method has only its own three."""
+        criteria = STANDARD_CRITERIA | self.criteria
+        return {name: criteria[name] for name in STANDARD_CRITERIA} if self.method == "paper" else criteria
 
 
 def load_settings(config: str | Path | Settings | None = None, **given: Any) -> Settings:
-    """`config` is a file, or settings that are already loaded. Arguments that are None count as not given."""
+    """Load the settings from a file, or from others that are already loaded. Arguments that are None count as not given."""
     given = {name: value for name, value in given.items() if value is not None}
     try:
         if isinstance(config, Settings):

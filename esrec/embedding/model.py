@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from esrec.ranking.vectors import Vector, unit_rows
+from esrec.types.vectors import Vector, unit_rows
 from esrec.types.identity import digest
 
 MOST_TOKENS = 256

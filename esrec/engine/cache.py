@@ -1,10 +1,11 @@
-"""A value that is slow to load and changes slowly."""
+"""Keeps what comes from the engine in memory, and does upkeep in the background, so that no request waits for it."""
 
 import logging
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 from esrec.engine.deadline import deadline, seconds_left, too_late
@@ -14,12 +15,14 @@ T = TypeVar("T")
 
 LIFE_PER_LOAD = 300  # so reloading costs a third of a percent of the time, at any size
 SHORTEST_LIFE, LONGEST_LIFE = 5, 300
+MOST_WAITING_JOBS = 200
+JOB_SECONDS = 30
 
 log = logging.getLogger("esrec")
 
 
 class Cached(Generic[T]):
-    """Only the first use waits. Later ones get the last good value while a thread loads the next."""
+    """Holds a value that is slow to load. Only its first use waits: later ones get the last while the next loads."""
 
     def __init__(self, load: Callable[[], T]) -> None:
         self._load = load
@@ -39,7 +42,7 @@ class Cached(Generic[T]):
             self.current = None
 
     def _first(self) -> T:
-        """One caller loads it, however long that takes: under a deadline, a large catalogue's might never load."""
+        """Let one caller load it, however long that takes: under a deadline, a large one might never load."""
         if not self._loading.acquire(timeout=seconds_left(threading.TIMEOUT_MAX)):
             raise too_late()
         try:
@@ -65,3 +68,78 @@ class Cached(Generic[T]):
             log.warning("Keeping the last statistics: %s", error)
         finally:
             self._loading.release()
+
+
+class SizedCache(Generic[T]):
+    """Holds values by name, up to a total size. The oldest go first, so that reading one costs nothing more."""
+
+    def __init__(self, limit: float, size_of: Callable[[T], int]) -> None:
+        self._limit = limit
+        self._size_of = size_of
+        self._values = OrderedDict[str, T]()
+        self._lock = threading.Lock()
+        self.get = self._values.get
+        self.size = 0
+
+    def put(self, name: str, value: T) -> None:
+        with self._lock:
+            self._remove(name)
+            self._values[name] = value
+            self.size += self._size_of(value)
+            while self.size > self._limit:
+                self._remove(next(iter(self._values)))
+
+    def drop(self, name: str) -> None:
+        with self._lock:
+            self._remove(name)
+
+    def drop_where(self, is_unwanted: Callable[[T], bool]) -> None:
+        with self._lock:
+            for name in [name for name, value in self._values.items() if is_unwanted(value)]:
+                self._remove(name)
+
+    def _remove(self, name: str) -> None:
+        if (value := self._values.pop(name, None)) is not None:
+            self.size -= self._size_of(value)
+
+
+class Background:
+    """Runs jobs one after another in a thread that a program's end waits for.
+
+    Each job only prepares what can be worked out again. So where the engine fails or jobs pile up, they are dropped.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: dict[Hashable, Callable[[], object]] = {}
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    def submit(self, name: Hashable, job: Callable[[], object]) -> None:
+        """Queue a job, unless one of its name is waiting."""
+        with self._lock:
+            if len(self._jobs) < MOST_WAITING_JOBS:
+                self._jobs.setdefault(name, job)
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._work, name="esrec upkeep", daemon=False)
+                self._thread.start()
+
+    def wait(self) -> None:
+        while (thread := self._thread) and thread.is_alive():
+            thread.join()
+
+    def _work(self) -> None:
+        while job := self._next():
+            try:
+                with deadline(JOB_SECONDS):
+                    job()
+            except EsrecError as error:  # credentials that may only read still get their answers
+                log.info("Upkeep was left undone: %s", error)
+                with self._lock:
+                    self._jobs.clear()
+
+    def _next(self) -> Callable[[], object] | None:
+        with self._lock:
+            if self._jobs:
+                return self._jobs.pop(next(iter(self._jobs)))
+            self._thread = None
+            return None

@@ -1,11 +1,11 @@
-"""Requests to the engine, with retries, and its errors as esrec's."""
+"""Sends requests to the engine, with retries, in bulk and in pages."""
 
 import random
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import orjson
 
@@ -26,10 +26,15 @@ _ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 class Search(NamedTuple):
     target: str  # an index or alias
     body: Json
+    may_be_missing: bool = False  # then it has no hits
+
+
+# Work that yields the searches it wants sent, and is sent their replies. So several jobs can share each round trip.
+Steps: TypeAlias = Generator[Sequence[Search], list[Json], T]
 
 
 class Connection:
-    """Any request may be retried, so each caller must allow for its first try having taken effect."""
+    """Talks to one engine. Any request may be retried, so each caller must allow for its first try having taken effect."""
 
     def __init__(self, send: Send, retries: int = 6) -> None:
         self._send = send
@@ -42,29 +47,41 @@ class Connection:
         return self._request(method, path, params, None if body is None else _encode(body), JSON)
 
     def search(self, index: str, body: Json, partial: bool = False, **params: str) -> Json:
-        """Partial results are an error unless allowed, so that nothing is cached or stored from them."""
+        """Search one index. Partial results are an error unless allowed, so that nothing is cached or stored from them."""
         params["allow_partial_search_results"] = str(partial).lower()
         return self.request("POST", f"/{index}/_search", body, **params)
 
     def searches(self, searches: Sequence[Search], preference: str = "") -> list[Json]:
-        """Several searches in one round trip. Results may be partial.
+        """Send several searches in one round trip. Results may be partial.
 
         Those with one `preference` go to the same replicas, whose scores may differ from the others'.
         """
         steer = {"preference": preference} if preference else {}
+        headers = [{"ignore_unavailable": "true", **steer} if search.may_be_missing else steer for search in searches]
+        pairs = list(zip(searches, headers, strict=True))
         if len(searches) <= 1:
-            return [self.request("POST", f"/{index}/_search", body, **steer) for index, body in searches]
-        lines = b"".join(_encode({"index": index, **steer}) + _encode(body) for index, body in searches)
+            return [self.request("POST", f"/{search.target}/_search", search.body, **header) for search, header in pairs]
+        lines = b"".join(_encode({"index": search.target, **header}) + _encode(search.body) for search, header in pairs)
         replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON)["responses"]
         return replies
 
+    def run(self, steps: Steps[T]) -> T:
+        """Send all that one job asks for, and return its outcome."""
+        try:
+            searches = next(steps)
+            while True:
+                searches = steps.send(self.searches(searches))
+        except StopIteration as end:
+            outcome: T = end.value
+            return outcome
+
     def documents(self, index: str, wanted: Sequence[str], **params: str) -> dict[str, Json]:
-        """The documents that exist, by id, as they are now: no refresh is needed."""
+        """Get the documents that exist, by id, as they are now: no refresh is needed."""
         documents = self.request("POST", f"/{index}/_mget", {"ids": wanted}, **params)["docs"] if wanted else []
         return {document["_id"]: document for document in documents if document["found"]}
 
     def scan(self, index: str, body: Json, size: int = 2000) -> Generator[Json, None, None]:
-        """Every hit, from one snapshot."""
+        """Yield every hit, from one snapshot."""
         reply = self.search(index, {"sort": ["_doc"], **body, "size": size}, scroll="10m")
         total, seen = reply["hits"]["total"]["value"], 0
         try:
@@ -81,7 +98,7 @@ class Connection:
                 self.request("DELETE", "/_search/scroll", {"scroll_id": reply.get("_scroll_id", [])})
 
     def bulk(self, index: str, operations: Sequence[tuple[Json, Json | None]], **params: str) -> list[Json]:
-        """One result per (action, document). Items that the engine is too busy for are sent again."""
+        """Write in bulk, and return one result for each operation. Items that the engine is too busy for are sent again."""
         lines = [_encode(action) + (b"" if body is None else _encode(body)) for action, body in operations]
         params = {"filter_path": "error,items.*.status,items.*.error", "require_alias": "true", **params}
         results: list[Json] = [{}] * len(lines)
@@ -101,7 +118,7 @@ class Connection:
     def write(
         self, index: str, operations: Sequence[tuple[Json, Json | None]], refresh: bool = False, conflicts: bool = False
     ) -> list[int]:
-        """As `bulk`, but any failure is raised. Returns each item's status, which may be 409 if `conflicts` is set."""
+        """Write in bulk, and raise any failure. Return each item's status, which may be 409 if `conflicts` is set."""
         results = self.bulk(index, operations, refresh=str(refresh).lower())
         for result in results:
             kind = result.get("error", {}).get("type")
@@ -120,7 +137,7 @@ class Connection:
         return total_in(reply)
 
     def versions(self) -> list[str]:
-        """Of the cluster's nodes."""
+        """Return the versions of the cluster's nodes."""
         nodes = self.request("GET", "/_nodes", filter_path="nodes.*.version")["nodes"]
         return sorted({node["version"] for node in nodes.values()})
 
@@ -147,7 +164,7 @@ class Connection:
 
 
 def conditional_write(id: str, version: Json) -> Json:
-    """The bulk action that writes a document of that version, or with no version, one that does not exist."""
+    """Return the bulk action that writes a document of that version, or with no version, one that does not exist."""
     return {"index" if version else "create": {"_id": id, **version}}
 
 
@@ -186,7 +203,7 @@ HITS_PER_SEARCH = 10_000  # the engine's default limit
 
 
 def distinct_values(connection: Connection, index: str, field: str) -> Iterator[tuple[str, int]]:
-    """Each value of a keyword field, with the number of documents that have it. A missing index has none."""
+    """Yield each value of a keyword field, with its number of documents. A missing index has none."""
     page: Json = {"size": VALUES_PER_PAGE, "sources": [{"value": {"terms": {"field": field}}}]}
     with suppress(MissingIndex):
         while True:
@@ -199,7 +216,7 @@ def distinct_values(connection: Connection, index: str, field: str) -> Iterator[
 
 
 def all_hits(connection: Connection, index: str, body: Json) -> Iterable[Json]:
-    """It scrolls only where one search is not enough, because not every role may clear a scroll."""
+    """Return every hit. It scrolls only where it must, because not every role may clear a scroll."""
     hits = hits_of(connection.search(index, body | {"size": HITS_PER_SEARCH, "track_total_hits": False}))
     return hits if len(hits) < HITS_PER_SEARCH else connection.scan(index, body, HITS_PER_SEARCH)
 

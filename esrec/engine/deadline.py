@@ -1,4 +1,4 @@
-"""A time by which a whole piece of work must be done, however many requests to the engine it takes."""
+"""Sets a time by which a whole piece of work must be done, however many requests to the engine it takes."""
 
 import math
 import time
@@ -13,7 +13,7 @@ _ends_at: ContextVar[float] = ContextVar("esrec_deadline", default=math.inf)
 
 @contextmanager
 def deadline(seconds: float) -> Iterator[None]:
-    """It replaces any that is in force."""
+    """Set a deadline in place of any that is in force."""
     token = _ends_at.set(time.monotonic() + seconds)
     try:
         yield

@@ -9,31 +9,40 @@ import orjson
 from esrec.config import FORMAT, Settings
 from esrec.engine.connection import Connection
 from esrec.engine.migrations import mapping_upgrade
-from esrec.errors import ConfigError, EngineError, ForeignIndex, MissingIndex
+from esrec.errors import AccessDenied, ConfigError, EngineError, ForeignIndex, MissingIndex
 from esrec.types.article import Json
 
-IndexKind: TypeAlias = Literal["articles", "events", "impressions", "profiles", "ranks", "state", "vectors"]
+IndexKind: TypeAlias = Literal["articles", "events", "features", "impressions", "profiles", "ranks", "state", "vectors"]
 
 
 class Additions(NamedTuple):
-    """To a template."""
+    """Holds the settings and fields to add to a template."""
 
     settings: Json
     fields: Json
 
 
 def alias_of(kind: IndexKind, index: str) -> str:
-    """The prefix keeps readers' data out of a portal's own wildcards and templates, such as `records*`."""
+    """Name one of esrec's indices. The prefix keeps it out of a portal's wildcards, such as `records*`."""
     return index if kind == "articles" else f"esrec-{kind}-{index}"
 
 
 def mappings_of(connection: Connection, alias: str) -> dict[str, Json]:
-    """By concrete index."""
+    """Return the mapping of each index behind the alias."""
     return {name: body["mappings"] for name, body in connection.request("GET", f"/{alias}/_mapping").items()}
 
 
+def uuids_of(connection: Connection, alias: str) -> dict[str, str]:
+    """Tell each index from an earlier one of its name. Credentials that may not read its settings learn nothing."""
+    try:
+        found = connection.request("GET", f"/{alias}/_settings/index.uuid", flat_settings="true")
+    except AccessDenied:
+        return {}
+    return {name: body["settings"].get("index.uuid", "") for name, body in found.items()}
+
+
 def is_filtered(connection: Connection, alias: str) -> bool:
-    """Whether the alias hides documents from searches. A get by id would still find them."""
+    """Tell whether the alias hides documents from searches. A get by id would still find them."""
     try:
         by_index = connection.request("GET", f"/{alias}/_alias")
     except MissingIndex:  # OpenSearch says so of a data stream
@@ -50,12 +59,12 @@ def is_own(mapping: Json, kind: IndexKind) -> bool:
 
 
 def is_catalogue(mappings: Mapping[str, Json]) -> bool:
-    """Rather than a portal's index."""
+    """Tell esrec's own catalogue from a portal's index."""
     return all(is_own(mapping, "articles") for mapping in mappings.values())
 
 
 def own_index(connection: Connection, alias: str, kind: IndexKind) -> str:
-    """The concrete index behind the alias, which esrec may change."""
+    """Return the concrete index behind the alias, which esrec may change."""
     return _own_mapping(connection, alias, kind)[0]
 
 
@@ -76,7 +85,7 @@ def ensure_index(
     alias: str | None = None,
     extra: Additions | None = None,
 ) -> None:
-    """Makes it ready for writing: creates it, or brings it up to the present format."""
+    """Make an index ready for writing: create it, or bring it up to the present format."""
     alias = alias or alias_of(kind, settings.index)
     try:
         name, mapping = _own_mapping(connection, alias, kind)
@@ -111,7 +120,7 @@ def create_index(
     alias: str,
     extra: Additions | None = None,
 ) -> None:
-    """Unless it exists: another process may have won the race, or the first reply was lost."""
+    """Create an index, unless it exists: another process may have won the race, or the first reply was lost."""
     body = _template(kind)
     if extra:
         body["settings"] |= extra.settings
@@ -146,7 +155,7 @@ def create_index(
 
 
 def _put_index(connection: Connection, name: str, body: Json) -> None:
-    """Leaving fields out of the source only saves space, and Elastic Serverless forbids it."""
+    """Create the index. Leaving fields out of the source only saves space, and Elastic Serverless forbids it."""
     try:
         connection.request("PUT", f"/{name}", body)
     except EngineError as error:

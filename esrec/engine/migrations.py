@@ -15,7 +15,7 @@ FIRST_MOMENT = "1970-01-01T00:00:00+00:00"
 
 
 def mapping_upgrade(mapping: Json, template: Json) -> Json | None:
-    """What to put to an index's mapping, if anything."""
+    """Return what to put to an index's mapping, if anything."""
     mark, known = mapping["_meta"]["esrec"], mapping.get("properties", {})
     missing = {name: field for name, field in template.get("properties", {}).items() if name not in known}
     if mark["format"] == FORMAT and not missing:
@@ -24,7 +24,7 @@ def mapping_upgrade(mapping: Json, template: Json) -> Json | None:
 
 
 def current_event(source: Json) -> Json:
-    """Format 1 did not say when an event was received, so a time in the future cannot be trusted at all."""
+    """Convert an event. Format 1 did not say when it was received, so a time in the future cannot be trusted."""
     is_unchecked = "time" in source and "received" not in source
     if is_unchecked and datetime.fromisoformat(source["time"]) > datetime.now(UTC):
         return source | {"received": FIRST_MOMENT}
@@ -32,7 +32,7 @@ def current_event(source: Json) -> Json:
 
 
 def format_1_profile(stored: Json) -> Profile:
-    """What the reader stated, and enough of their history to be counted. The rest is rebuilt from their events."""
+    """Keep what the reader stated, and enough of their history to be counted. The rest is rebuilt from events."""
     verdicts = [
         Verdict(article, mark=SAVED if weight > 0 else DISMISSED, day=day, weight=weight)
         for article, weight, _action, _rating, _year, day in stored["history"]
@@ -41,5 +41,5 @@ def format_1_profile(stored: Json) -> Profile:
 
 
 def blocked_writes(draft_mapping: Json) -> bool:
-    """Format 1's rebuild blocked writes to the current index, and named its builder in the draft."""
+    """Tell whether a draft is of format 1, whose rebuild blocked writes to the current index."""
     return "builder" in draft_mapping.get("_meta", {}).get("esrec", {})

@@ -11,6 +11,9 @@ from esrec.types.request import Request
 BUSY = (429, 502, 503, 504)
 STATUS_OF_ERROR = {"security": 403, "rejected": 429, "circuit": 429, "shard": 503, "node": 503, "connect": 503}
 _NO_VALUE = ("",)
+# Every write gives its document a higher sequence number, so any change moves their sum or their count.
+OF_VERSION: Json = {"size": 0, "track_total_hits": True, "aggs": {"_version": {"sum": {"field": "_seq_no"}}}}
+DOC_VALUES_ONLY = {"_source": False, "stored_fields": "_none_", "track_total_hits": False}
 
 
 def hits_of(reply: Json) -> list[Json]:
@@ -23,8 +26,8 @@ def total_in(reply: Json) -> int:
 
 
 def binary_values(hits: Sequence[Json], field: str) -> list[bytes]:
-    """Empty for a hit that has none. The engine may leave out the padding."""
-    return [a2b_base64(hit["fields"].get(field, _NO_VALUE)[0] + "==") for hit in hits]
+    """Decode a binary doc value, which is empty for a hit that has none. The engine may leave out the padding."""
+    return [a2b_base64(hit.get("fields", {}).get(field, _NO_VALUE)[0] + "==") for hit in hits]
 
 
 def is_partial(reply: Json) -> bool:
@@ -32,8 +35,13 @@ def is_partial(reply: Json) -> bool:
     return bool(reply["timed_out"] or shards["successful"] < shards["total"])
 
 
+def version_in(reply: Json) -> str:
+    """Read the version of all the documents that a search with `OF_VERSION` matched."""
+    return f"{total_in(reply)} {reply.get('aggregations', {}).get('_version', {}).get('value', 0):.0f}"
+
+
 def version_of(document: Json) -> Json:
-    """What makes a write conditional on nobody having changed the document since."""
+    """Return what makes a write conditional on nobody having changed the document since."""
     return {"if_seq_no": document["_seq_no"], "if_primary_term": document["_primary_term"]}
 
 
@@ -64,7 +72,7 @@ def failure(status: int, reply: Any) -> EsrecError:
 
 
 def status_of(error: Json) -> int:
-    """For an item of a multi-get, which has none of its own."""
+    """Guess the status of an item of a multi-get, which has none of its own."""
     kinds = f"{error.get('type')} {[cause.get('type') for cause in error.get('root_cause', ())]}"
     return next((status for kind, status in STATUS_OF_ERROR.items() if kind in kinds), 400)
 
@@ -74,7 +82,7 @@ def is_busy(item: Json) -> bool:
 
 
 def blamed_on(request: Request, index: str, error: EngineError | MissingIndex) -> EsrecError:
-    """The error as it is, if the request is not at fault."""
+    """Say which part of a request made the engine refuse it. If none did, return the error as it is."""
     if isinstance(error, MissingIndex):
         if request.filter and f"'{index}'" not in str(error):
             return InvalidRequest("The filter looks terms up in an index that does not exist.", "filter")

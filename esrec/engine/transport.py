@@ -33,7 +33,7 @@ Send: TypeAlias = Callable[[str, str, dict[str, str], bytes | None, str], tuple[
 
 @dataclass(frozen=True)
 class Address:
-    """Where the engine is, with the credentials kept apart from what may be printed."""
+    """Says where the engine is, with the credentials kept apart from what may be printed."""
 
     url: str
     headers: dict[str, str] = field(repr=False)
@@ -79,7 +79,7 @@ def _tls(settings: Settings) -> ssl.SSLContext:
 
 
 def to_address(address: Address, timeout: float) -> Send:
-    """Uses the layer below the official client, which has no product check and so serves OpenSearch too."""
+    """Send through the layer below the official client, which has no product check and so serves OpenSearch too."""
     parts = urlsplit(address.url)
     node = elastic_transport.Urllib3HttpNode(
         elastic_transport.NodeConfig(
@@ -131,14 +131,14 @@ def _tls_failure(url: str, error: elastic_transport.TlsError) -> EsrecError:
 
 
 def to_client(client: Any, loop: asyncio.AbstractEventLoop | None = None) -> Send:
-    """An async client needs its `loop`, and must then be used from another thread."""
+    """Send through a caller's client. An async one needs its `loop`, and must then be used from another thread."""
     if not hasattr(client, "transport"):
         raise ConfigError("Give a URL, an `elasticsearch` client or an `opensearch-py` client.")
     if is_async(client) and not loop:
         raise ConfigError("Recommender needs a synchronous client. Wrap an async one with personalize().")
 
     def perform(method: str, path: str, params: dict[str, Any], **rest: Any) -> Any:
-        """The client keeps its own timeout, unless there is a deadline."""
+        """Call the client, which keeps its own timeout unless there is a deadline."""
         limit = {"request_timeout": left} if (left := seconds_left(math.inf)) < math.inf else {}
         if hasattr(client, "perform_request"):  # from elasticsearch 8 on, credentials are added above the transport
             return (client.options(**limit) if limit else client).perform_request(method, path, params=params, **rest)
@@ -172,6 +172,6 @@ def is_async(client: Any) -> bool:
 
 
 def address_of(settings: Settings) -> Address:
-    """A configured URL is used even if it is down."""
+    """Return the configured address, even if it is down, or else start the local engine."""
     url = settings.url.get_secret_value() if settings.url else LocalEngine(settings.home).start()
     return Address.of(url, settings)

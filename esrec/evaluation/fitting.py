@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from esrec.ranking.vikor import Floats
+from esrec.types.vectors import Floats
 
 RIDGE = 0.05
 NEWTON_STEPS = 20

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esrec.ranking.vikor import Floats
+from esrec.types.vectors import Floats
 
 RESAMPLES = 2000
 

@@ -20,7 +20,7 @@ from esrec.pipeline.arrange import Ranked, arrange
 from esrec.pipeline.stages import Pipeline
 from esrec.ranking.candidates import Candidates, looked_up
 from esrec.ranking.scaling import stretched
-from esrec.ranking.vikor import Floats
+from esrec.types.vectors import Floats
 from esrec.ranking.weights import DEFAULTS
 from esrec.recommender import Recommender
 from esrec.types.auvector import Weights, normalised

@@ -1,51 +1,41 @@
-"""VIKOR (Opricovic and Tzeng, 2004): rank by closeness to the ideal, on the whole and at the weakest point."""
+"""VIKOR (Opricovic and Tzeng, 2004) ranks by closeness to the ideal, on the whole and at the weakest point."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from esrec.errors import InvalidRequest
 from esrec.types.auvector import check_v
-
-Floats: TypeAlias = NDArray[np.float64]
+from esrec.types.vectors import Floats
 
 ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each array has one entry per candidate. Lower is better."""
+    """Holds VIKOR's outcome. Each array has one entry for each candidate, and lower is better."""
 
     q: Floats
     s: Floats
     r: Floats
     regret: Floats  # candidates by criteria
     v: float
-
-    @cached_property
-    def order(self) -> NDArray[np.intp]:
-        """Row numbers, best first. Ties keep the order given."""
-        q = np.rint(self.q / ROUNDING)
-        if self.v < 1e-6:  # Q is then R alone, and a row can tie with one that dominates it: S settles that
-            return np.lexsort((np.rint(self.s / ROUNDING), q))
-        return np.argsort(q, kind="stable")
+    order: NDArray[np.intp]  # row numbers, best first. Ties keep the order given
 
     @property
     def advantage(self) -> bool:
-        """The runner-up's Q is at least 1 / (candidates - 1) above the best."""
+        """Tell whether the runner-up's Q is at least 1 / (candidates - 1) above the best."""
         return len(self._close_to_best()) <= 1
 
     @property
     def stability(self) -> bool:
-        """The best by Q is also the best by S or by R."""
+        """Tell whether the best by Q is also the best by S or by R."""
         return any(x[best] <= x.min() + ROUNDING for best in self.order[:1] for x in (self.s, self.r))
 
     @property
     def compromise(self) -> list[int]:
-        """The rows that VIKOR cannot tell from the best, best first."""
+        """Return the rows that VIKOR cannot tell from the best, best first."""
         close = self._close_to_best()
         return close if len(close) > 1 or self.stability else self.order[:2].tolist()
 
@@ -78,7 +68,7 @@ def vikor(matrix: ArrayLike, weights: ArrayLike, v: float = 0.5) -> Ranking:
         raise InvalidRequest("Weights must be finite, and at least one must not be 0.", "weights")
     check_v(v)
     if not criteria.size:
-        return Ranking(np.empty(0), np.empty(0), np.empty(0), criteria.T, v)
+        return Ranking(np.empty(0), np.empty(0), np.empty(0), criteria.T, v, np.empty(0, np.intp))
 
     high, low = criteria.max(axis=1), criteria.min(axis=1)
     spread = high - low
@@ -89,7 +79,15 @@ def vikor(matrix: ArrayLike, weights: ArrayLike, v: float = 0.5) -> Ranking:
     regret *= (signed / total / spread)[:, None]
     regret += 0.0  # no negative zeros
     s, r = regret.sum(axis=0), regret.max(axis=0)
-    return Ranking(_stretched(s, v) + _stretched(r, 1 - v), s, r, regret.T, v)
+    q = _stretched(s, v) + _stretched(r, 1 - v) if v < 1 else _stretched(s, 1)
+    return Ranking(q, s, r, regret.T, v, _order(q, s, v))
+
+
+def _order(q: Floats, s: Floats, v: float) -> NDArray[np.intp]:
+    rounded = np.rint(q / ROUNDING)
+    if v < 1e-6:  # Q is then R alone, and a row can tie with one that dominates it: S settles that
+        return np.lexsort((np.rint(s / ROUNDING), rounded))
+    return rounded.argsort(kind="stable")
 
 
 def _stretched(values: Floats, top: float) -> Floats:

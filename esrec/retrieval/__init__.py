@@ -1,1 +1,1 @@
-"""Where candidates come from, a file each."""
+"""Finds a request's candidates in the engine."""

@@ -1,41 +1,65 @@
-"""All that is held on one reader beside their events, and the defaults that are fitted to all readers."""
+"""Holds all that is kept on one reader beside their events, and the defaults that are fitted to all readers."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
+
+import numpy as np
 
 from esrec.types.auvector import Weights
 from esrec.types.history import History
-from esrec.types.request import Use
-
-Terms: TypeAlias = dict[str, float]  # a weight for each
+from esrec.types.vectors import NO_WEIGHTS, SparseVector, Vector
 
 
-class Interest(NamedTuple):
-    share: float
-    terms: Terms
+class Topic(NamedTuple):
+    """Describes one thing that a reader is into: a group of their liked articles, or an interest that they stated."""
+
+    share: float  # of their list
+    words: Weights  # that find its articles, the heaviest first
+    centre: bytes = b""  # of its articles' embeddings, a byte for each dimension
     stated: str = ""  # the reader's own words, if they stated it
+    label: tuple[str, ...] = ()  # the words that people are shown
+
+    @property
+    def embedding(self) -> Vector | None:
+        if not self.centre:
+            return None
+        vector = np.frombuffer(self.centre, np.int8).astype(np.float32)
+        unit: Vector = vector / np.linalg.norm(vector)
+        return unit
+
+
+@dataclass(frozen=True)
+class ReaderModel:
+    """Scores an ALVector by a weighted sum of its terms, its embedding and its authors."""
+
+    terms: SparseVector = field(default_factory=lambda: NO_WEIGHTS)
+    authors: SparseVector = field(default_factory=lambda: NO_WEIGHTS)
+    dense: bytes = b""  # 32-bit weights of the embedding's dimensions
 
 
 @dataclass(frozen=True)
 class Learned:
-    interests: list[Interest] = field(default_factory=list)
-    dislikes: list[list[str]] = field(default_factory=list)
-    weights: Weights = field(default_factory=dict)  # for the `fitted` learner, a leaning from the defaults
-    preferences: dict[str, Terms] = field(default_factory=dict)
-    cited: Terms = field(default_factory=dict)  # by the library
+    """Holds what training made of a reader's history and stated interests."""
+
+    model: ReaderModel = field(default_factory=ReaderModel)
+    topics: list[Topic] = field(default_factory=list)
+    disliked_words: list[str] = field(default_factory=list)
+    weights: Weights = field(default_factory=dict)  # for the `fitted` learner, the reader's offset from the defaults
+    trust: Weights = field(default_factory=dict)  # below 1 for an attribute that does not predict their ratings
+    preferences: dict[str, Weights] = field(default_factory=dict)  # by categorical criterion
+    cited: Weights = field(default_factory=dict)  # by the library
     citers: dict[str, int] = field(default_factory=dict)  # how many of its articles cite each of those
-    dois: Terms = field(default_factory=dict)  # of library articles whose id is not their DOI
-    authors: Terms = field(default_factory=dict)  # the commonest in the library
-    words: dict[str, str] = field(default_factory=dict)  # for the stems of the main terms
+    dois: Weights = field(default_factory=dict)  # of library articles whose id is not their DOI
+    authors: Weights = field(default_factory=dict)  # the commonest in the library
+    exemplars: list[str] = field(default_factory=list)  # the liked articles that a reason may call a hit close to
 
 
-@dataclass(frozen=True)
-class Provenance:
-    """What a profile was built from, which tells whether it still holds."""
+class Provenance(NamedTuple):
+    """Says what a profile was trained on, which tells whether it still holds."""
 
-    setup: str = ""  # the settings, the indices and roughly their size
-    catalog: str = ""  # the catalogue's stamp
-    articles: str = ""  # the stamp of the reader's own articles, where it has been taken
+    setup: str = ""  # the settings and the embedding model. Under others, what was learned is of no use
+    catalog: str = ""  # the catalogue's version
+    articles: str = ""  # the version of the reader's own articles
 
 
 @dataclass(frozen=True)
@@ -46,7 +70,7 @@ class Profile:
     stated_weights: Weights = field(default_factory=dict)
     stated_interests: list[str] = field(default_factory=list)
     access: int = 0  # how often their tokens and feed address have been revoked
-    erased: bool = False  # at some time
+    erased: float = 0  # when they last were, in seconds since 1970
 
     event_ids: list[str] = field(default_factory=list)  # sorted; of the events that the rest comes from
     history: History = field(default_factory=History)
@@ -63,9 +87,6 @@ class Profile:
         return not (self.history or self.stated_interests or self.stated_weights)
 
 
-NOBODY = Profile("")  # of a request that names no reader
-
-
 class Fit(NamedTuple):
     weights: Weights
     v: float
@@ -73,19 +94,10 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Tuned:
-    """What `esrec tune` stores for the catalogue."""
+    """Holds what `esrec tune` stores for the catalogue."""
 
-    weights: Weights = field(default_factory=dict)  # for a reader's own list
-    v: float = 0.5
-    gain: float = 0.3  # how far a reader's leaning moves the weights
-    others: dict[str, Fit] = field(default_factory=dict)  # by use
+    fits: dict[str, Fit] = field(default_factory=dict)  # by scenario
+    gain: float = 0.3  # how far a reader's offset moves the weights
 
-    def fit_for(self, use: Use) -> Fit | None:
-        if use == "reader":
-            return Fit(self.weights, self.v) if self.weights else None
-        return self.others.get(use)
-
-    def with_fit(self, use: Use, fit: Fit) -> "Tuned":
-        if use == "reader":
-            return replace(self, weights=fit.weights, v=fit.v)
-        return replace(self, others={**self.others, use: fit})
+    def with_fit(self, scenario: str, fit: Fit) -> "Tuned":
+        return replace(self, fits={**self.fits, scenario: fit})

@@ -1,4 +1,4 @@
-"""What a caller asks for."""
+"""Describes and checks what a caller asks for."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,25 +19,13 @@ MAX_TEXT = 100_000
 MAX_LIKED = 500
 MAX_INTERESTS = 10
 
-# A query, liked articles, a text, or nothing but what is known of the reader.
-Kind: TypeAlias = Literal["search", "related", "text", "reader"]
-# Each has default weights of its own. A search is `personal` if something is known of its reader.
-Use: TypeAlias = Kind | Literal["personal"]
-USES: dict[Use, str] = {
-    "search": "searches",
-    "personal": "readers' searches",
-    "text": "texts",
-    "related": "related articles",
-    "reader": "readers' lists",
-}
-
 
 class Options(TypedDict, total=False):
-    """What `recommend` and `search` both take. None means the default."""
+    """Lists the options that `recommend` and `search` both take. None means the default."""
 
-    weights: StatedWeights | None  # {"similarity": 2, "recentness": 1}, the same as text, or a preset's name
+    weights: StatedWeights | None  # an AUVector or other mapping, the paper's four numbers, text, or a preset's name
     k: int | None  # hits on a page
-    t: int | None  # candidates from each source; keep it the same for all pages
+    t: int | None  # candidates from each retriever; keep it the same for all pages
     v: float | None  # 1 ranks by total regret, 0 by the worst regret
     page: int | None  # from 1
     exclude: Sequence[str] | None
@@ -89,7 +77,8 @@ class Request:
             if getattr(self, name) is not None:
                 check_id(getattr(self, name), name)
         for name in ("like", "exclude", "author", "venue", "type", "language"):
-            object.__setattr__(self, name, names_in(getattr(self, name), name))
+            if getattr(self, name) != ():
+                object.__setattr__(self, name, names_in(getattr(self, name), name))
         for name, limit in (("query", MAX_QUERY), ("text", MAX_TEXT)):
             text = getattr(self, name)
             if text is not None and not (isinstance(text, str) and text.strip() and len(text) <= limit):
@@ -102,17 +91,9 @@ class Request:
             object.__setattr__(self, "new", moment_of(self.new, "new"))
         self._check_filters()
 
-    @property
-    def kind(self) -> Kind:
-        if self.query is not None:
-            return "search"
-        if self.like:
-            return "related"
-        return "text" if self.text else "reader"
-
     @cached_property
     def doi(self) -> str | None:
-        """If that is what the query is."""
+        """Return the query as a DOI, if it is one."""
         return normal_doi(self.query or "")
 
     @cached_property
@@ -145,7 +126,7 @@ class Request:
 
 
 def names_in(value: Any, name: str) -> list[str]:
-    """One or several ids or values, as distinct texts."""
+    """Read one or several ids or values as distinct texts."""
     values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     texts = [str(item) if isinstance(item, Integral) else item for item in values]
     for text in texts:
@@ -162,5 +143,5 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
 
 
 def check_count(value: object, name: str) -> None:
-    if not isinstance(value, Integral) or not 1 <= int(value) < 2**31:
+    if not isinstance(value, int | Integral) or not 1 <= int(value) < 2**31:
         raise InvalidRequest(f"{name} must be a whole number from 1, not {value!r}.", name)

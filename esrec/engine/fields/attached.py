@@ -1,15 +1,14 @@
-"""The schema of a portal's index, whose roles are named in the settings and whose values may need cleaning."""
+"""Reads a portal's index, whose roles are named in the settings and whose values may need cleaning."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
 
 from esrec.config import Settings
 from esrec.engine.fields.mapping import ID_FIELD, Field, values_of
-from esrec.engine.fields.schema import Schema
+from esrec.engine.fields.schema import Cells, Schema
 from esrec.engine.queries.clauses import any_of, equal, having
 from esrec.errors import ConfigError
 from esrec.formats.values.text import plain
-from esrec.ranking.candidates import Cells
 from esrec.types.article import COUNT_KEYS, LIST_KEYS, NO_NOTICE, NOTICES, TEXT_KEYS, Article, Json, LevelTable
 from esrec.types.identity import normal_doi, normal_name
 
@@ -28,10 +27,10 @@ class AttachedSchema(Schema):
         super().__init__(mappings, settings, venues)
 
     def article(self, hit: Json) -> Article:
-        """Only the fields that have a role."""
+        """Return the fields that have a role."""
         article: Article = {}
         for key in (*TEXT_KEYS, *LIST_KEYS):
-            if key in self.roles and (texts := self._texts([hit], key)[0]):
+            if key in self.roles and (texts := self.texts([hit], key)[0]):
                 article[key] = texts if key in LIST_KEYS else texts[0]
         article |= {key: plain(article[key]) for key in ("title", "abstract") if key in article}
         if (notice := article.pop("notice", "")) not in NO_NOTICE:
@@ -73,8 +72,8 @@ class AttachedSchema(Schema):
     def _standard_text(self) -> list[str]:
         return [self.roles[role].path for role in ("abstract", "title", "keywords") if role in self.roles]
 
-    def _texts(self, hits: Sequence[Json], role: str) -> Cells:
-        cells = super()._texts(hits, role)
+    def texts(self, hits: Sequence[Json], role: str) -> Cells:
+        cells = super().texts(hits, role)
         if role == "doi":  # its field may hold other identifiers too
             return [list(filter(None, map(normal_doi, cell))) for cell in cells]
         if role == "references":

@@ -1,4 +1,4 @@
-"""Dates, in whatever form an index holds them, as months."""
+"""Reads dates as months, in whatever form an index holds them."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from esrec.ranking.candidates import months
+from esrec.ranking.scaling import months
 
 FIRST_YEAR = 1000
 
@@ -20,7 +20,7 @@ _DAY_AND_TIME_LETTERS = "dHhms"
 
 
 def months_of(last_year: int, value: Any, formats: str = "") -> float:
-    """By the mapping's formats; else from 1994, 199409, 19940901, epoch time, or the start of ISO or EDTF text."""
+    """Read a date by the mapping's formats, or else as 1994, 199409, 19940901, epoch time, or ISO or EDTF text."""
     by_format = (_by_format(format, str(value)) for format in formats.split("||") if format)
     year, month = next(filter(None, by_format), None) or _guessed(value)
     return months(year, month) if FIRST_YEAR <= year <= last_year and month <= 12 else math.nan
@@ -55,7 +55,7 @@ def _by_format(format: str, text: str) -> tuple[int, int] | None:
 
 @lru_cache
 def _expression(pattern: str) -> re.Pattern[str]:
-    """From a Java pattern such as dd/MM/yyyy, or the name of a built-in format. Those all start with the year."""
+    """Translate a Java pattern such as dd/MM/yyyy, or the name of a built-in format, which starts with the year."""
     if "_" in pattern or pattern in ("date", "year", "weekyear"):
         month = "" if "week" in pattern or "ordinal" in pattern else r"(?:-?(?P<month>\d\d?))?"
         return re.compile(r"(?P<year>\d{4})" + ("" if "basic" in pattern else r"(?!\d)") + month)

@@ -1,4 +1,4 @@
-"""An index's mapping as a flat table of fields, and their values in a document."""
+"""Flattens an index's mapping into a table of fields, and finds their values in a document."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -47,7 +47,7 @@ def keyword(path: str) -> Field:
 
 
 def fields_of(mappings: Iterable[Json]) -> dict[str, Field]:
-    """Where the indices behind an alias disagree, a field can do only what it can in all of them."""
+    """List the fields by path. Where the indices of an alias disagree, a field can do only what it can in all of them."""
     fields: dict[str, Field] = {}
     for mapping in mappings:
         for path, field in _fields_of_one(mapping).items():
@@ -61,7 +61,7 @@ def keeps_source(mapping: Json) -> bool:
 
 
 def values_at(node: Any, path: str) -> list[Any]:
-    """All values at a dotted path, through lists, whether the source nests its keys or has dots in them."""
+    """Find all values at a dotted path, through lists, whether the source nests its keys or has dots in them."""
     if isinstance(node, list):
         return [value for item in node for value in values_at(item, path)]
     if not path:
@@ -79,11 +79,6 @@ def values_at(node: Any, path: str) -> list[Any]:
 
 def values_of(field: Field, hit: Json) -> list[Any]:
     return [value for path in field.sources for value in values_at(hit.get("_source"), path)]
-
-
-def document_with(path: str, value: Any) -> Json:
-    head, _, rest = path.partition(".")
-    return {head: document_with(rest, value) if rest else value}
 
 
 def _fields_of_one(mapping: Json) -> dict[str, Field]:

@@ -1,12 +1,11 @@
-"""The schema of a catalogue that esrec wrote."""
+"""Reads a catalogue that esrec wrote."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 from esrec.config import Settings
 from esrec.engine.fields.mapping import Field, keyword, values_at
-from esrec.engine.fields.schema import Schema
+from esrec.engine.fields.schema import Cells, Schema
 from esrec.engine.queries.clauses import any_of, exists, having
-from esrec.ranking.candidates import Cells
 from esrec.types.article import ARTICLE_KEYS, BOOKKEEPING, FROM_GRAPH, Article, Json, LevelTable
 from esrec.types.identity import KEY_FIELDS, normal_doi, spellings_of, title_digest
 from esrec.types.people import keys_sought
@@ -14,10 +13,10 @@ from esrec.types.people import keys_sought
 
 class OwnSchema(Schema):
     written_by_esrec = True
+    lacks_author_keys = True  # until the catalogue is known to have them all
 
     def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
         super().__init__(mappings, settings, venues)
-        self.example_analyzer = mappings[self.indices[0]]["properties"]["text"].get("analyzer")
         if "spelling" in mappings[self.indices[0]]["properties"]["title"].get("copy_to", ()):
             self.spelling_field = self.fields["spelling"]  # its words are not stemmed
 
@@ -49,15 +48,15 @@ class OwnSchema(Schema):
         return []
 
     def by_author(self, name: str) -> Json:
-        """Articles from format 1 have no keys until they are reindexed."""
+        """Match an author by their keys. Articles of format 1 have none until they are reindexed."""
+        by_keys = {"terms": {"author_keys": keys_sought(name)}}
+        if not self.lacks_author_keys:
+            return by_keys
         has_no_keys = {"must": super().by_author(name), "must_not": exists(keyword("author_keys"))}
-        return any_of([self.by_author_keys(name), {"bool": has_no_keys}])
-
-    def by_author_keys(self, name: str) -> Json:
-        return {"terms": {"author_keys": keys_sought(name)}}
+        return any_of([by_keys, {"bool": has_no_keys}])
 
     def _standard_roles(self) -> dict[str, Field]:
-        """An index of an earlier format lacks some until it is written to."""
+        """Return the roles whose fields exist. An index of an earlier format lacks some until it is written to."""
         paths = {name: name for name in (*ARTICLE_KEYS, *FROM_GRAPH, "arrived")} | {
             "date": "published",
             "versions": "work",
@@ -67,8 +66,7 @@ class OwnSchema(Schema):
     def _standard_text(self) -> list[str]:
         return ["text"]
 
-    def _texts(self, hits: Sequence[Json], role: str) -> Cells:
+    def texts(self, hits: Sequence[Json], role: str) -> Cells:
         if role == "versions":
             return [cell and cell[0].split("\n") for cell in self._cells(hits, role)]
-        is_clean = role in ("references", "doi")
-        return self._cells(hits, role) if is_clean else super()._texts(hits, role)
+        return super().texts(hits, role)

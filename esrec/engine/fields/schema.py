@@ -1,4 +1,4 @@
-"""Which field of an index plays which role, and those roles' values in its hits."""
+"""Says which field of an index plays which role, and reads those roles' values from its hits."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import cached_property, lru_cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -26,11 +26,15 @@ from esrec.engine.fields.mapping import (
 from esrec.engine.queries.clauses import any_of, equal, having, phrase
 from esrec.errors import ConfigError
 from esrec.formats.levels.matching import venue_level
-from esrec.ranking.candidates import Candidates, Cells
 from esrec.types.article import FROM_GRAPH, Article, Json, LevelTable
+from esrec.types.vectors import Floats
 from esrec.types.people import split_name
 from esrec.types.text import fold
 
+Cells: TypeAlias = Sequence[Sequence[str]]  # the values of each article
+Version: TypeAlias = tuple[str, int]  # of a record: its index, and the sequence number of its latest write
+
+VERSIONED = {"seq_no_primary_term": True}
 _NO_FIELDS: Json = {}
 _NO_ID = ("",)
 
@@ -39,7 +43,6 @@ class Schema(ABC):
     """esrec's own catalogue and a portal's index differ in the abstract methods, and nowhere else."""
 
     written_by_esrec: ClassVar[bool]
-    example_analyzer: str | None = None  # for texts that articles should be like, if not the one for queries
 
     def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
         self.index = settings.index
@@ -48,10 +51,9 @@ class Schema(ABC):
         self.fields = fields_of(mappings.values())
         self.last_year = datetime.now(UTC).year + 2  # journals date issues ahead
         self.date_of = partial(months_of, self.last_year)
-        self._date_of_doc_value = lru_cache(10_000)(self.date_of)
         self._levels = lru_cache(50_000)(lambda venue, issns: venue_level(venues, venue, issns)) if venues else None
 
-        categories = [criterion.field for criterion in settings.criteria.values() if criterion.field]
+        categories = [criterion.field for criterion in settings.all_criteria.values() if criterion.field]
         custom = {*categories, *(name for criterion in settings.criteria.values() for name in criterion.indicators)}
         self.roles = {"id": ID_FIELD} | {name: self.fields[name] for name in custom if name in self.fields}
         self.roles |= self._standard_roles() | {role: self._field(path) for role, path in settings.fields.items()}
@@ -62,36 +64,34 @@ class Schema(ABC):
         self.roles = {role: field for role, field in self.roles.items() if field.doc_values or field.in_source}
         if not self.can_search("id"):
             raise ConfigError("`fields.id` names a field that cannot be both read and searched. Unset it to use _id.")
-        is_stream = any("_data_stream_timestamp" in mapping for mapping in mappings.values())
-        with_term_vectors = [field for field in self.text if field.type == "text" and not field.nested]
-        self.analysed_field = None if is_stream else next(iter(with_term_vectors), None)
         self.spelling_field = self.roles["title"] if self.can_search("title") else self.text[0]
         numeric = {name for criterion in settings.all_criteria.values() for name in criterion.indicators}
         self.indicators = sorted(name for name in (*numeric, "self_citations") if self._inputs(name))
-        self.lists = list(dict.fromkeys([*categories, "references", "doi", "versions"]))
+        self.categories = categories
+        self.lean = self.fetching(()) | VERSIONED  # the part of a search that returns just ids and versions
 
     @abstractmethod
     def article(self, hit: Json) -> Article: ...
 
     @abstractmethod
     def content(self, hit: Json) -> str:
-        """The text that likeness is measured on."""
+        """Return the text that likeness is measured on."""
 
     @abstractmethod
     def other_names(self, hit: Json) -> list[str]:
-        """Beside its id and DOI."""
+        """Return the names that an article has beside its id and DOI."""
 
     @abstractmethod
     def named(self, names: Collection[str]) -> Json:
-        """A filter for articles with one of these ids, or DOIs in any spelling."""
+        """Build a filter for articles with one of these ids, or DOIs in any spelling."""
 
     @abstractmethod
     def titled(self, titles: Sequence[str]) -> Json:
-        """A query that finds at least the articles with these titles."""
+        """Build a query that finds at least the articles with these titles."""
 
     @abstractmethod
     def title_phrases(self, text: str) -> list[Json]:
-        """Clauses of a search that favour titles with the whole text."""
+        """Build the clauses of a search that favour titles with the whole text."""
 
     @abstractmethod
     def _standard_roles(self) -> dict[str, Field]: ...
@@ -103,7 +103,7 @@ class Schema(ABC):
         return role in self.roles and self.roles[role].searchable and self.roles[role].type in KNOWN_TYPES
 
     def by_author(self, name: str) -> Json:
-        """As near as the field allows: the given and the family name in either order, or with initials the latter."""
+        """Match an author as nearly as the field allows: both names in either order, or the family name alone."""
         field, (given, family) = self.roles["authors"], split_name(name)
         if field.type not in TEXT:
             return any_of([equal(field, form) for form in (name, f"{' '.join(family)}, {' '.join(given)}")])
@@ -111,12 +111,12 @@ class Schema(ABC):
         return phrase(field, " ".join(words), slop=2)
 
     def keyed(self, keys: Collection[str]) -> Json:
-        """As `named`, and by the keys of titles where the index has them."""
+        """Match articles as `named` does, and by the keys of titles where the index has them."""
         by_title = [having(self.fields["title_key"], keys)] if self.written_by_esrec else []
         return any_of([self.named(keys), *by_title])
 
     def fetching(self, names: Iterable[str], engine_ids: bool = False) -> Json:
-        """The part of a search that returns these roles and the id, and as little else as the engine allows."""
+        """Return the part of a search that fetches these roles and the id, and as little else as the engine allows."""
         fields = dict.fromkeys(field for name in ("id", *names) for field in self._inputs(name))
         sources = [path for field in fields if not field.doc_values and field is not ID_FIELD for path in field.sources]
         body: Json = {
@@ -129,12 +129,19 @@ class Schema(ABC):
 
     @cached_property
     def whole(self) -> Json:
-        """The part of a search that returns all that can be had of an article."""
+        """Return the part of a search that fetches all that can be had of an article."""
         unsourced = [role for role, field in self.roles.items() if not field.in_source]
-        return self.fetching(unsourced, engine_ids=True) | {"_source": self.keeps_source} if unsourced else {}
+        from_doc_values = self.fetching(unsourced, engine_ids=True) | {"_source": self.keeps_source}
+        return VERSIONED | (from_doc_values if unsourced else {})
+
+    @cached_property
+    def for_alvectors(self) -> Json:
+        """Return the part of a search that fetches what ALVectors are made of. A portal's records may be far larger."""
+        paths = {path for field in (*self.roles.values(), *self.text) if field is not ID_FIELD for path in field.sources}
+        return self.whole | {"_source": sorted(paths) if self.keeps_source else False}
 
     def sourcing(self, roles: Iterable[str]) -> Json:
-        """The part of a search that returns these roles or fields in `_source`."""
+        """Return the part of a search that fetches these roles or fields in `_source`."""
         known = self.fields | self.roles
         paths = [known[role].source for role in roles if role in known]
         return self.whole | ({"_source": paths} if self.keeps_source else {"_source": False})
@@ -145,14 +152,12 @@ class Schema(ABC):
             return [hit.get("fields", _NO_FIELDS).get(field.path, _NO_ID)[0] for hit in hits]
         return [str(cell[0]) if cell else "" for cell in self._cells(hits, "id")]
 
-    def candidates(self, hits: Sequence[Json], names: Collection[str]) -> Candidates:
-        """From hits that were asked for with `fetching(names)`, or that have their whole source."""
-        return Candidates(
-            self.ids(hits),
-            np.array([hit.get("_score") or 0.0 for hit in hits]),
-            {name: np.array(self._numbers(hits, name), dtype=float) for name in self.indicators if name in names},
-            {name: self._texts(hits, name) for name in self.lists if name in names},
-        )
+    def numbers(self, hits: Sequence[Json]) -> dict[str, Floats]:
+        """Return each indicator's values, which are NaN where missing. `date` counts months since the year 0."""
+        return {name: np.array(self._numbers(hits, name), dtype=float) for name in self.indicators}
+
+    def texts(self, hits: Sequence[Json], role: str) -> Cells:
+        return [list(map(str, cell)) for cell in self._cells(hits, role)]
 
     def _field(self, path: str) -> Field:
         if path == "_id":
@@ -182,28 +187,22 @@ class Schema(ABC):
             return [[] for _ in hits]
         if field is ID_FIELD:
             return [[hit["_id"]] for hit in hits]
-        if field.doc_values and hits and "fields" in hits[0] and "_source" not in hits[0]:
-            return [hit.get("fields", _NO_FIELDS).get(field.path, []) for hit in hits]
         return [hit.get("fields", {}).get(field.path) or values_of(field, hit) for hit in hits]
-
-    def _texts(self, hits: Sequence[Json], role: str) -> Cells:
-        return [list(map(str, cell)) for cell in self._cells(hits, role)]
 
     def _numbers(self, hits: Sequence[Json], name: str) -> list[float]:
         if name == "venue_level" and self._levels:
-            pairs = zip(self._texts(hits, "venue"), self._texts(hits, "issn"), strict=True)
+            pairs = zip(self.texts(hits, "venue"), self.texts(hits, "issn"), strict=True)
             levels = [self._levels(venue[0] if venue else None, tuple(issns)) for venue, issns in pairs]
             return [math.nan if level is None else level for level in levels]
         field, absent = self.roles[name], 0.0 if name in FROM_GRAPH else math.nan
-        if hits and "_source" not in hits[0] and field.doc_values and (name == "date" or field.type in NUMERIC):
-            path, nothing = field.path, (absent,)  # the hot path. Doc values are sorted
-            if name == "date":
-                return [self._date_of_doc_value(hit.get("fields", _NO_FIELDS).get(path, nothing)[0]) for hit in hits]
-            return [hit.get("fields", _NO_FIELDS).get(path, nothing)[-1] for hit in hits]
         cells = self._cells(hits, name)
         if name == "date":
             return [self.date_of(cell[0], field.format) if cell else math.nan for cell in cells]
         return [max((n for n in map(_number, cell) if math.isfinite(n)), default=absent) for cell in cells]
+
+
+def versions_of(hits: Sequence[Json]) -> list[Version]:
+    return [(hit["_index"], hit["_seq_no"]) for hit in hits]
 
 
 def doc_value_of(field: Field) -> Json | str:

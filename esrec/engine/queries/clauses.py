@@ -1,4 +1,4 @@
-"""The small clauses that larger queries are made of."""
+"""Builds the small clauses that larger queries are made of."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -41,7 +41,7 @@ def having(field: Field, values: Collection[str]) -> Json:
 
 
 def holding(path: str, weights: Iterable[tuple[str, float]]) -> Json:
-    """Scores the sum of the matching values' weights. Engines differ in whether a bare `term` on a keyword has BM25."""
+    """Score by the sum of the matching values' weights. Engines differ in whether a bare `term` has BM25."""
     return any_of([{"constant_score": {"filter": {"term": {path: value}}, "boost": w}} for value, w in weights])
 
 
@@ -54,7 +54,7 @@ def equal(field: Field, value: str) -> Json:
 
 
 def phrase(field: Field, text: str, slop: int = 0, if_no_words: str = "none") -> Json:
-    """Where the field has no positions, the words may come in any order."""
+    """Match a phrase. Where the field has no positions, the words may come in any order."""
     asked = {"query": text, "zero_terms_query": if_no_words}
     if field.positions:
         return field.within({"match_phrase": {field.path: asked | {"slop": slop}}})
@@ -62,7 +62,7 @@ def phrase(field: Field, text: str, slop: int = 0, if_no_words: str = "none") ->
 
 
 def from_moment(field: Field, start: datetime, end: datetime | None = None) -> Json:
-    """For a field of dates. The engine refuses a bound that `date_nanos` cannot hold."""
+    """Match a field of dates from a moment on. The engine refuses a bound that `date_nanos` cannot hold."""
     ends = {"gte": start, "lt": end} if end else {"gte": start}
     if field.type == "date_nanos":
         ends = {name: min(max(moment, FIRST_NANOS), LAST_NANOS) for name, moment in ends.items()}
@@ -84,7 +84,7 @@ def in_years(field: Field, first: int, last: int) -> Json:
 
 
 def since_day(field: Field, day: date) -> Json:
-    """As finely as the field says. A bare year counts as its middle."""
+    """Match dates from a day on, as finely as the field says. A bare year counts as its middle."""
     start = datetime(day.year, day.month, day.day, tzinfo=UTC)
     if field.type in DATES:
         return from_moment(field, start)
@@ -105,20 +105,20 @@ def exists(field: Field) -> Json:
 
 
 def random_sample(filters: Sequence[Json], size: int = 500) -> Json:
-    """Seeded, so that every process sees the same sample and ranks alike."""
+    """Draw a seeded sample, so that every process sees the same sample and ranks alike."""
     order = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
     query = {"function_score": {"query": {"bool": {"filter": filters}}, **order}}
     return {"size": size, "track_total_hits": True, "query": query}
 
 
 def _numbers_that_fit(field: Field, texts: Collection[str]) -> list[str]:
-    """The engine refuses a whole query for one value that a numeric field's type cannot hold."""
+    """Keep the values that a numeric field can hold, because the engine refuses a whole query for any other."""
     held = WHOLE_NUMBERS_OF.get(field.type, LONG)
     return [text for text in texts if WHOLE_NUMBER.fullmatch(text) and int(text) in held]
 
 
 def _as_epoch(field: Field, start: datetime, end: datetime) -> Json:
-    """In seconds or milliseconds. A small number is a date of another kind."""
+    """Match epoch times in seconds or milliseconds. A small number is a date of another kind."""
     since, until = max(int(start.timestamp()), 10**8), int(end.timestamp())
     if field.type in NUMERIC:
         return _in_spans(field, [(since, min(until, 10**10)), (since * 1000, until * 1000)])
@@ -127,7 +127,7 @@ def _as_epoch(field: Field, start: datetime, end: datetime) -> Json:
 
 
 def _in_spans(field: Field, spans: Sequence[tuple[int, int]]) -> Json:
-    """As far as the field's type goes, because the engine refuses a bound beyond that, or an empty span."""
+    """Match the spans as far as the field's type goes. The engine refuses a bound beyond that, or an empty span."""
     top = WHOLE_NUMBERS_OF.get(field.type, LONG)[-1]
     fitting = [(low, min(high, top)) for low, high in spans]
     return any_of([{"range": {field.path: {"gte": low, "lt": high}}} for low, high in fitting if low < high])

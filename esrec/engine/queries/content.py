@@ -1,76 +1,43 @@
-"""Queries that score articles by their words."""
+"""Builds the queries that score articles by their words and their references."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from heapq import nlargest
+from operator import itemgetter
 
-from esrec.engine.fields.mapping import DATES, NUMERIC, Field
+from esrec.engine.fields.mapping import DATES, NUMERIC, TEXT, Field
 from esrec.engine.fields.schema import Schema
-from esrec.engine.queries.clauses import any_of
-from esrec.ranking.candidates import Statistics
+from esrec.engine.queries.clauses import any_of, holding, phrase
+from esrec.engine.queries.filters import author_filter
+from esrec.ranking.scaling import Statistics
 from esrec.types.article import Json
-from esrec.types.profile import Learned, Terms
-from esrec.types.text import words_in
+from esrec.types.query import ParsedQuery, spellings
 
-DISLIKE_FACTOR = 0.4
-WITH_MORE_LIKE_THIS = ("text", "keyword")
-MOST_PLAIN_WORDS = 100  # for other types of field
-
-# The engine's defaults find nothing for a title alone, and rank worse.
-MORE_LIKE_THIS = {"min_term_freq": 1, "boost_terms": 1, "minimum_should_match": "1"}
+MOST_CLAUSES = 200  # for each topic or list of references; an engine may allow only 1,024 in all
 
 
-def more_like(schema: Schema, statistics: Statistics, texts: Sequence[str], indexed: bool) -> Json:
-    """A word of an `indexed` text that no other article has can find nothing."""
-    rule = {"like": texts, "min_doc_freq": 2 if indexed else 1, **_likeness(statistics)}
-    rule |= {"analyzer": schema.example_analyzer} if schema.example_analyzer else {}
+def weighted_words(schema: Schema, words: Mapping[str, float], most_clauses: int = MOST_CLAUSES) -> Json:
+    """Score by BM25 over these words, the heaviest first, which each field analyses in its own way."""
+    kept = list(words.items())[: most_clauses // len(schema.text)]
 
     def in_field(field: Field) -> Json:
-        if field.type in WITH_MORE_LIKE_THIS:
-            return {"more_like_this": {"fields": [field.path], **rule}}
-        commonest = Counter(words_in(" ".join(texts))).most_common(MOST_PLAIN_WORDS)
-        return {"match": {field.path: " ".join(word for word, _ in commonest)}}
+        return field.within(any_of([{"match": {field.path: {"query": word, "boost": boost}}} for word, boost in kept]))
 
-    return any_of([field.within(in_field(field)) for field in schema.text])
-
-
-def best_of(queries: Sequence[Json], factors: Sequence[float]) -> Json:
-    """Scores an article by the query that suits it best, each times its factor."""
-    boosted = [{"bool": {"must": query, "boost": factor}} for query, factor in zip(queries, factors, strict=True)]
-    return queries[0] if len(queries) == 1 else {"dis_max": {"queries": boosted}}
-
-
-def weighted_terms(schema: Schema, terms: Terms, dislikes: Sequence[Sequence[str]]) -> Json:
-    """`unlike` would delete a disliked article's words from the query. This demotes what shares many of them."""
-    kind, key = ("term", "value") if schema.analysed_field else ("match", "query")  # else they are plain words
-
-    def in_field(field: Field) -> Json:
-        return field.within(any_of([{kind: {field.path: {key: term, "boost": w}}} for term, w in terms.items()]))
-
-    query = any_of(list(map(in_field, schema.text)))
-    if not dislikes:
-        return query
-    field = schema.text[0]
-    alike = [
-        {"bool": {"should": [{kind: {field.path: term}} for term in marks], "minimum_should_match": "2<30%"}}
-        for marks in dislikes
-    ]
-    return {"boosting": {"positive": query, "negative": field.within(any_of(alike)), "negative_boost": DISLIKE_FACTOR}}
-
-
-def interests_query(schema: Schema, learned: Learned) -> Json:
-    """A smaller interest counts for somewhat less."""
-    queries = [weighted_terms(schema, interest.terms, learned.dislikes) for interest in learned.interests]
-    return best_of(queries, [math.sqrt(interest.share) for interest in learned.interests])
+    return any_of(list(map(in_field, schema.text)))
 
 
 def favouring(query: Json, favoured: Json, boost: float) -> Json:
-    """Matches just what `query` does."""
+    """Match just what `query` does, and score higher what `favoured` matches too."""
     return {"bool": {"must": query, "should": {"bool": {"must": favoured, "boost": boost}}}}
 
 
+def citing(schema: Schema, weights: Mapping[str, float]) -> Json:
+    """Match the articles that cite these, which are given by id or DOI."""
+    field, heaviest = schema.roles["references"], nlargest(MOST_CLAUSES, weights.items(), key=itemgetter(1))
+    return field.within(holding(field.path, heaviest))
+
+
 def boosted_natively(schema: Schema, statistics: Statistics, query: Json) -> Json:
-    """`function_score` on the attributes that esrec ranks by: the peer that it is measured against."""
+    """Apply `function_score` to the attributes that esrec ranks by. This is the peer that it is measured against."""
     counts = [schema.roles[name] for name in ("citations", "downloads", "views") if name in statistics.spans]
     functions: list[Json] = [
         {"field_value_factor": {"field": field.path, "modifier": "log2p", "missing": 0}}
@@ -86,6 +53,43 @@ def boosted_natively(schema: Schema, statistics: Statistics, query: Json) -> Jso
     return {"function_score": {"query": query, "functions": functions}}
 
 
-def _likeness(statistics: Statistics) -> Json:
-    """Chinese makes about four terms where English makes one."""
-    return MORE_LIKE_THIS | {"max_query_terms": 200 if statistics.coverage["chinese"] > 0.05 else 50}
+def text_search(schema: Schema, words: str) -> Json:
+    if not words:
+        return {"match_all": {}}
+    by_spelling = [any_of([*_matches(schema, text), *schema.title_phrases(text)]) for text in spellings(words)]
+    query = by_spelling[0] if len(by_spelling) == 1 else {"dis_max": {"queries": by_spelling}}
+    # The analyser drops a surname such as Do or More.
+    return any_of([query, schema.by_author(words)]) if " " not in words and schema.can_search("authors") else query
+
+
+def query_clauses(schema: Schema, query: ParsedQuery) -> list[Json]:
+    clauses = [with_phrase(schema, words) for words in query.phrases]
+    clauses += [author_filter(schema, [name]) for name in query.authors]
+    unwanted = [with_phrase(schema, words, if_no_words="none") for words in query.without]
+    return [*clauses, {"bool": {"must_not": unwanted}}] if unwanted else clauses
+
+
+def with_phrase(schema: Schema, words: str, if_no_words: str = "all") -> Json:
+    """Match a phrase. One of nothing but stop words has no words."""
+    fields = [
+        schema.roles[role] for role in ("title", "abstract", "keywords") if schema.can_search(role)
+    ] or schema.text
+    return any_of(
+        [
+            phrase(field, text, if_no_words=if_no_words)
+            for field in fields
+            for text in spellings(words)
+            if field.type in TEXT
+        ]
+    )
+
+
+def with_word(schema: Schema, word: str) -> Json:
+    """Match the articles that have a word. Any article has a stop word."""
+    stop_word = {"match": {schema.text[0].path: {"query": word, "zero_terms_query": "all"}}}
+    return any_of([*_matches(schema, word), schema.text[0].within(stop_word)])
+
+
+def _matches(schema: Schema, text: str) -> list[Json]:
+    fields = dict.fromkeys([*schema.text, *(schema.roles[r] for r in ("title", "authors") if schema.can_search(r))])
+    return [field.within({"match": {field.path: text}}) for field in fields]

@@ -1,4 +1,4 @@
-"""The filters that a request asks for."""
+"""Builds the filters that a request asks for."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -34,7 +34,7 @@ def filters_of(schema: Schema, request: Request) -> list[Json]:
 
 
 def with_a_notice(schema: Schema) -> list[Json]:
-    """An article that has one matches one of these. A portal may have a flag instead, such as `is_retracted`."""
+    """Return clauses of which an article with a notice matches one. A portal may have a flag instead."""
     if not schema.can_search("notice"):
         return []
     field = schema.roles["notice"]
@@ -56,5 +56,5 @@ def _filter_field(schema: Schema, role: str, option: str) -> Field:
 
 
 def published_by(schema: Schema, year: int) -> Json:
-    """An article with no date passes."""
+    """Match what was published by the end of a year. An article with no date passes."""
     return {"bool": {"must_not": in_years(schema.roles["date"], year + 1, 9998)}}

@@ -1,4 +1,4 @@
-"""The searches for one request's candidates. All go through the same filters, and fetch the same lean columns."""
+"""Builds the searches for one request's candidates. All go through the same filters, and fetch just ids."""
 
 from collections.abc import Collection, Sequence
 
@@ -6,78 +6,65 @@ from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, having, restricted
 from esrec.engine.queries.filters import filters_of, with_a_notice
-from esrec.engine.queries.words import query_clauses
+from esrec.engine.queries.content import query_clauses
 from esrec.types.article import Json
 from esrec.types.identity import NAME_FIELDS, normal_doi
 from esrec.types.request import Request
 
 TITLES_CHECKED = 10
+NAMED = 1e6
 ALL_SCORED = {"track_total_hits": True}  # among a few known articles, looking for ones to skip costs more than it saves
 
 
 class Scope:
     def __init__(
-        self, schema: Schema, request: Request, visible: Sequence[Json], banned: Collection[str], columns: Sequence[str]
+        self, schema: Schema, request: Request, visible: Sequence[Json], banned: Collection[str], with_notices: bool
     ) -> None:
-        self._columns = columns
         self._schema = schema
         self._visible = visible
-        self._fetch = schema.fetching(columns)
         self._filters = [*visible, *filters_of(schema, request)]
         self._clauses = query_clauses(schema, request.parsed) if request.parsed.has_clauses else []
         self._bans = [having(schema.roles["id"], banned)] if banned else []
         self._bans += [schema.named(request.exclude)] if request.exclude else []
-        self._bans += with_a_notice(schema) if request.kind != "search" else []
+        self._bans += [] if with_notices else with_a_notice(schema)
 
-    def best(self, query: Json, size: int) -> Search:
-        return self._search(query, size, self._fetch)
-
-    def ids_of(self, query: Json, size: int) -> Search:
-        return self._search(query, size, self._schema.fetching(()))
+    def best(self, query: Json, size: int, **more: object) -> Search:
+        return self._search(restricted(query, [*self._filters, *self._clauses], self._bans), size, **more)
 
     def among(self, names: Sequence[str], scoring: Json | None, best: int | None = None) -> Search:
-        """The articles with these ids or DOIs. With `best`, only that many, and only such as match `scoring`."""
+        """Find the articles with these ids or DOIs. With `best`, find only that many, which must match `scoring`."""
         schema, dois = self._schema, [name for name in names if name.startswith("10.")]
-        clauses = [having(schema.roles["id"], names)]
-        clauses += (
-            [having(schema.roles["doi"], dois)] if dois and "doi" in self._columns and schema.can_search("doi") else []
-        )
-        query = {"must" if best else "should": scoring or {"match_none": {}}, "filter": any_of(clauses)}
-        return self._search({"bool": query}, best or len(names), self._fetch | ALL_SCORED)
+        query, fetch = having(schema.roles["id"], names), {}
+        if dois and schema.can_search("doi"):
+            query = any_of([query, having(schema.roles["doi"], dois)])
+            fetch = {"stored_fields": []} | schema.fetching(["doi"])
+        scored = {"must" if best else "should": scoring} if scoring else {}
+        return self.best({"bool": {"filter": query, **scored}}, best or len(names), **fetch, **ALL_SCORED)
 
-    def evidence(self, query: Json, size: int, columns: Sequence[str]) -> Search:
-        """Visible articles that are no candidates themselves, and so need not pass the request's filters."""
-        body = {"query": restricted(query, self._visible), "size": size, "track_total_hits": False}
-        return Search(self._schema.index, body | self._schema.fetching(columns))
-
-    def scores_for(self, ids: Sequence[str], query: Json) -> Search:
-        """Of candidates that are already known."""
-        body = {"query": restricted(query, [having(self._schema.roles["id"], ids)]), "size": len(ids)}
-        return Search(self._schema.index, body | self._schema.fetching(()) | ALL_SCORED)
+    def evidence(self, query: Json, size: int) -> Search:
+        """Find visible articles that are no candidates themselves, and so need not pass the request's filters."""
+        return self._search(restricted(query, self._visible), size)
 
     def highest(self, roles: Sequence[str], size: int) -> list[Search]:
-        """For each role that can be sorted by, its top articles; with no such role, any articles."""
-        fields = [self._schema.roles[role] for role in roles if role in self._columns]
+        """Find the top articles by each role that can be sorted by. With no such role, find any articles."""
+        fields = [self._schema.roles[role] for role in roles if role in self._schema.roles]
         sorts = [{"sort": [{f.path: {"order": "desc", "unmapped_type": f.type}}]} for f in fields if f.doc_values]
-        everything = {"constant_score": {"filter": {"match_all": {}}, "boost": 0}}
-        return [self._search(everything, size, self._fetch | sort) for sort in sorts or [{}]]
+        return [self.best({"match_all": {}}, size, **sort) for sort in sorts or [{}]]
 
     def known_as(self, text: str) -> Search:
-        """Articles that may have this title, DOI or id. No clause binds: a title's quotes are no syntax."""
+        """Find the articles with this id or DOI, which score `NAMED` or more, and those that may have this title.
+
+        No clause binds, because a title's quotes are no syntax.
+        """
         schema, text = self._schema, text.strip()
-        query = schema.named([text]) if normal_doi(text) else any_of([schema.named([text]), schema.titled([text])])
-        sources = [*(self._fetch["_source"] or ()), *schema.sourcing([*NAME_FIELDS, "title"])["_source"]]
-        fetch = {"docvalue_fields": self._fetch["docvalue_fields"], "_source": sources, "track_total_hits": False}
-        return Search(
-            schema.index, {"query": restricted(query, self._filters, self._bans), "size": TITLES_CHECKED, **fetch}
-        )
+        named = {"constant_score": {"filter": schema.named([text]), "boost": NAMED}}
+        query = named if normal_doi(text) else any_of([named, schema.titled([text])])
+        return self._search(restricted(query, self._filters, self._bans), TITLES_CHECKED)
 
     def count(self, query: Json, up_to: int) -> Search:
-        """Of all visible articles."""
-        return Search(
-            self._schema.index, {"query": restricted(query, self._visible), "size": 0, "track_total_hits": up_to}
-        )
+        """Count among all visible articles."""
+        return self._search(restricted(query, self._visible), 0, track_total_hits=up_to)
 
-    def _search(self, query: Json, size: int, fetch: Json) -> Search:
-        query = restricted(query, [*self._filters, *self._clauses], self._bans)
-        return Search(self._schema.index, {"query": query, "size": size, "track_total_hits": False, **fetch})
+    def _search(self, query: Json, size: int, **more: object) -> Search:
+        body = {"query": query, "size": size, "track_total_hits": False, **self._schema.lean, **more}
+        return Search(self._schema.index, body)

@@ -1,13 +1,14 @@
-"""The stores of one catalogue, made once and shared, because they cache."""
+"""Bundles the stores of one catalogue, which are made once and shared, because they cache."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from esrec.config import Settings
+from esrec.engine.cache import Background
 from esrec.engine.connection import Connection
 from esrec.engine.stores.articles import Catalog
 from esrec.engine.stores.events import EventLog
 from esrec.engine.stores.experiments import ExperimentStore
+from esrec.engine.stores.features import FeatureIndex
 from esrec.engine.stores.impressions import ImpressionLog
 from esrec.engine.stores.profiles import ProfileStore
 from esrec.engine.stores.state import StateStore
@@ -19,37 +20,40 @@ class Stores:
     connection: Connection
     settings: Settings
     catalog: Catalog
+    features: FeatureIndex
+    vectors: VectorStore
     profiles: ProfileStore
     events: EventLog
-    vectors: VectorStore
     state: StateStore
     impressions: ImpressionLog
     experiments: ExperimentStore
+    background: Background
 
     @classmethod
     def of(cls, connection: Connection, settings: Settings) -> "Stores":
-        profiles, state = ProfileStore(connection, settings), StateStore(connection, settings)
+        state = StateStore(connection, settings)
+        profiles = ProfileStore(connection, settings, state)
         impressions = ImpressionLog(connection, settings, profiles)
         return cls(
             connection,
             settings,
-            Catalog(connection, settings),
+            Catalog(connection, settings, state),
+            FeatureIndex(connection, settings),
+            VectorStore(connection, settings),
             profiles,
             EventLog(connection, settings),
-            VectorStore(connection, settings),
             state,
             impressions,
             ExperimentStore(state, impressions),
+            Background(),
         )
 
     @property
     def are_cached(self) -> bool:
-        caches = (self.catalog.description, self.profiles.counts, self.vectors.spaces)
+        """Tell whether all that every request reads is in memory."""
+        caches = (self.catalog.metadata, self.vectors.spaces, self.profiles.counts, self.profiles.tuned, self.experiments.cache)
         return all(cache.current is not None for cache in caches)
 
     def prepare_for_readers(self) -> None:
         self.events.prepare()
         self.profiles.prepare()
-
-    def with_settings(self, **changes: Any) -> "Stores":
-        return replace(self, settings=self.settings.model_copy(update=changes))

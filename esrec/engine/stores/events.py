@@ -1,4 +1,4 @@
-"""Events, the source of truth on readers. An event's id is a hash of it, so storing it twice changes nothing."""
+"""Stores events, the source of truth on readers. An event's id is its hash, so storing it twice changes nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +27,7 @@ class EventLog:
         ensure_index(self._connection, self._settings, "events")
 
     def add(self, events: Mapping[str, Event], refresh: bool = False) -> int:
-        """By id. Returns how many were new."""
+        """Store events by their ids, and return how many were new."""
         operations = [({"create": {"_id": id}}, event_document(event)) for id, event in events.items()]
         return self._connection.write(self._alias, operations, refresh, conflicts=True).count(201)
 
@@ -39,7 +39,7 @@ class EventLog:
         return self._connection.count(self._alias, {"term": {"user": user}})
 
     def of(self, users: Sequence[str], expected: Iterable[str] = ()) -> dict[str, dict[str, Event]]:
-        """By reader and id, as they are now.
+        """Return the readers' events as they are now, by reader and id.
 
         A search may be answered by a replica that lags. So it only supplies ids, beside the `expected` ones, and the
         events themselves are got in real time.
@@ -57,7 +57,7 @@ class EventLog:
         return [_event(hit["_source"]) for hit in all_hits(self._connection, self._alias, {"query": query})]
 
     def users(self) -> dict[str, int]:
-        """Each with their number of events."""
+        """Return every reader with their number of events."""
         return dict(distinct_values(self._connection, self._alias, "user"))
 
     def all(self) -> Iterator[Event]:
@@ -65,7 +65,7 @@ class EventLog:
             yield from (_event(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST))
 
     def rename(self, names: Collection[str], new_name: str, until: datetime) -> set[str]:
-        """Returns whose events they were. These keep their ids, so importing them again does not undo it."""
+        """Point earlier events at another name, and return whose they are. They keep their ids, so a repeat is known."""
         with suppress(MissingIndex):
             self.refresh()
             hits = all_hits(self._connection, self._alias, {"query": having(keyword("article"), names)})

@@ -1,8 +1,11 @@
-"""A profile as it is stored. Keys are written out, so that renaming a field in the code changes nothing stored."""
+"""Converts profiles to and from documents. Keys are written out, so that renaming a field changes nothing stored."""
 
 import struct
+import time
 import zlib
 from base64 import b64decode, b64encode
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,15 +15,16 @@ from esrec.engine.replies import binary_values, hits_of
 from esrec.ranking.coreading import Neighbour
 from esrec.types.article import Json
 from esrec.types.history import ROW, History
-from esrec.types.profile import Fit, Interest, Learned, Profile, Provenance, Tuned
+from esrec.types.profile import Fit, Learned, Profile, Provenance, ReaderModel, Topic, Tuned
+from esrec.types.vectors import SparseVector
 
 COUNTED_FOR_OTHERS = 500  # of one reader's articles, in co-reading and popularity
 _NEIGHBOUR_HEAD = struct.Struct("<fH")  # the day of the latest event, and the number of articles
 
 
 def profile_document(profile: Profile) -> Json:
-    """Long lists are packed into one string each, which the engine need not take apart."""
-    learned, history = profile.learned, profile.history
+    """Make a profile's document. Long lists are packed into one string each, which the engine need not take apart."""
+    history = profile.history
     stored = {
         "user": "" if profile.is_blank else profile.user,
         "stated_weights": profile.stated_weights,
@@ -29,64 +33,44 @@ def profile_document(profile: Profile) -> Json:
         "erased": profile.erased,
         "event_ids": "\n".join(profile.event_ids),
         "articles": "\n".join(history.articles),
-        "verdicts": b64encode(zlib.compress(history.rows.tobytes(), 1)).decode(),
-        "interests": [
-            {"share": interest.share, "terms": interest.terms, "stated": interest.stated}
-            for interest in learned.interests
-        ],
-        "dislikes": learned.dislikes,
-        "weights": learned.weights,
-        "preferences": learned.preferences,
-        "cited": learned.cited,
-        "citers": learned.citers,
-        "dois": learned.dois,
-        "authors": learned.authors,
-        "words": learned.words,
-        "provenance": [profile.provenance.setup, profile.provenance.catalog, profile.provenance.articles],
+        "verdicts": _text(zlib.compress(history.rows.tobytes(), 1)),
+        "learned": _learned_document(profile.learned),
+        "provenance": list(profile.provenance),
     }
-    return {"format": FORMAT, "profile": stored, "awaited": profile.awaited, **_for_neighbours(history)}
+    searched = {"saved": time.time(), "erased": profile.erased, "awaited": profile.awaited, **_for_neighbours(history)}
+    return {"format": FORMAT, "profile": stored, **searched}
 
 
 def profile_from(document: Json, user: str) -> Profile:
+    """Read a profile of any format. What an earlier format learned is left out, and is learned again from the rest."""
     stored = document["profile"]
     if "format" not in document:
         return format_1_profile(stored)
-    learned = Learned(
-        interests=[
-            Interest(interest["share"], interest["terms"], interest["stated"]) for interest in stored["interests"]
-        ],
-        dislikes=stored["dislikes"],
-        weights=stored["weights"],
-        preferences=stored["preferences"],
-        cited=stored["cited"],
-        citers=stored["citers"],
-        dois=stored["dois"],
-        authors=stored["authors"],
-        words=stored["words"],
-    )
+    is_current = "learned" in stored
     return Profile(
         user=user,
         stated_weights=stored["stated_weights"],
         stated_interests=stored["stated_interests"],
         access=stored["access"],
-        erased=stored["erased"],
+        erased=float(stored["erased"]),
         event_ids=_lines(stored["event_ids"]),
         history=History(_lines(stored["articles"]), np.frombuffer(zlib.decompress(b64decode(stored["verdicts"])), ROW)),
         awaited=document["awaited"],
-        learned=learned,
-        provenance=Provenance(*stored["provenance"][:3]),
+        learned=_learned_from(stored["learned"]) if is_current else Learned(),
+        provenance=Provenance(*stored["provenance"][:3]) if is_current else Provenance(),
     )
 
 
 def tuned_document(tuned: Tuned) -> Json:
-    others = {use: {"weights": fit.weights, "v": fit.v} for use, fit in tuned.others.items()}
-    return {"defaults": {"weights": tuned.weights, "v": tuned.v, "gain": tuned.gain, "others": others}}
+    others = {scenario: {"weights": fit.weights, "v": fit.v} for scenario, fit in tuned.fits.items()}
+    for_readers = others.pop("reader", {"weights": {}, "v": 0.5})
+    return {"defaults": {**for_readers, "gain": tuned.gain, "others": others}}
 
 
 def tuned_from(document: Json) -> Tuned:
     stored = document["defaults"]
-    others = {use: Fit(fit["weights"], fit["v"]) for use, fit in stored.get("others", {}).items()}
-    return Tuned(stored["weights"], stored["v"], stored["gain"], others)
+    fits = {"reader": stored, **stored.get("others", {})}
+    return Tuned({name: Fit(fit["weights"], fit["v"]) for name, fit in fits.items() if fit["weights"]}, stored["gain"])
 
 
 def neighbours_in(reply: Json) -> list[Neighbour]:
@@ -99,7 +83,7 @@ def neighbours_in(reply: Json) -> list[Neighbour]:
 
 
 def _for_neighbours(history: History) -> Json:
-    """`shelf` is one binary doc value: a hundred of them come back far faster than a hundred sources."""
+    """Make the fields that others' co-reading uses. `shelf` is one doc value, which is far faster than a source."""
     if not (shown := history.heaviest(COUNTED_FOR_OTHERS)):
         return {}
     weights = np.ceil(np.array(list(shown.values())) * 255).astype(np.uint8).tobytes()
@@ -110,3 +94,56 @@ def _for_neighbours(history: History) -> Json:
 
 def _lines(text: str) -> list[str]:
     return text.split("\n") if text else []
+
+
+def _learned_document(learned: Learned) -> Json:
+    model = learned.model
+    return {
+        "model": {"terms": _vector_text(model.terms), "authors": _vector_text(model.authors), "dense": _text(model.dense)},
+        "topics": [
+            {"share": share, "words": words, "centre": _text(centre), "stated": stated, "label": label}
+            for share, words, centre, stated, label in learned.topics
+        ],
+        "disliked_words": learned.disliked_words,
+        "weights": learned.weights,
+        "trust": learned.trust,
+        "preferences": learned.preferences,
+        "cited": learned.cited,
+        "citers": learned.citers,
+        "dois": learned.dois,
+        "authors": learned.authors,
+        "exemplars": learned.exemplars,
+    }
+
+
+def _learned_from(stored: Json) -> Learned:
+    model = stored["model"]
+    return Learned(
+        model=ReaderModel(_vector_from(model["terms"]), _vector_from(model["authors"]), b64decode(model["dense"])),
+        topics=[
+            Topic(topic["share"], topic["words"], b64decode(topic["centre"]), topic["stated"], tuple(topic["label"]))
+            for topic in stored["topics"]
+        ],
+        disliked_words=stored["disliked_words"],
+        weights=stored["weights"],
+        trust=stored["trust"],
+        preferences=stored["preferences"],
+        cited=stored["cited"],
+        citers=stored["citers"],
+        dois=stored["dois"],
+        authors=stored["authors"],
+        exemplars=stored["exemplars"],
+    )
+
+
+def _vector_text(vector: SparseVector) -> str:
+    return _text(vector.keys.astype("<u4").tobytes() + vector.weights.astype("<f4").tobytes())
+
+
+def _vector_from(text: str) -> SparseVector:
+    keys, weights = np.frombuffer(b64decode(text), "<u4").reshape(2, -1)
+    return SparseVector(keys, weights.view("<f4"))
+
+
+def _text(data: bytes) -> str:
+    return b64encode(data).decode()

@@ -10,13 +10,15 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from esrec.config import Settings
-from esrec.engine.cache import Cached
+from esrec.engine.cache import Cached, SizedCache
 from esrec.engine.connection import Connection, Search, conditional_write, distinct_values
 from esrec.engine.fields.mapping import keyword, values_at
 from esrec.engine.indices import alias_of, drop_index, ensure_index, mappings_of
 from esrec.engine.queries.clauses import any_of, having, holding
 from esrec.engine.replies import version_of
-from esrec.engine.stores.counting import count_readers, recount
+from esrec.engine.stores.counts import CountsCache
+from esrec.engine.stores.state import StateStore
+from esrec.engine.replies import DOC_VALUES_ONLY, hits_of
 from esrec.engine.stores.profile_documents import profile_document, profile_from, tuned_document, tuned_from
 from esrec.errors import MissingIndex
 from esrec.types.article import Json
@@ -27,6 +29,11 @@ NEIGHBOURS = 100
 OVERLAP_TERMS = 100
 DEFAULTS_ID = "defaults"
 TRIAL_LIFE_NS = 86_400 * 10**9
+MOST_CHANGES = 10_000
+EVERYONE = ""
+
+# When this process last saved each profile, through any `Recommender`. So its wrappers need not wait to hear of it.
+_saved_here = SizedCache[float](100_000, lambda moment: 1)
 
 
 class Stored(NamedTuple):
@@ -34,18 +41,21 @@ class Stored(NamedTuple):
     version: Json  # empty if it is not stored yet
 
 
+class Change(NamedTuple):
+    key: str  # of the reader
+    sequence_number: int
+    erased: float  # when they last were
+
+
 class ProfileStore:
-    def __init__(self, connection: Connection, settings: Settings, alias: str | None = None) -> None:
+    def __init__(
+        self, connection: Connection, settings: Settings, state: StateStore | None = None, alias: str | None = None
+    ) -> None:
         self._connection = connection
         self._settings = settings
         self.alias = alias or alias_of("profiles", settings.index)
-        self.counts = Cached(partial(count_readers, connection, self.alias, settings.min_coreaders))
-        self._tuned = Cached(lambda: list(filter(None, [self.load([])[1]])))
-
-    @property
-    def tuned(self) -> Tuned | None:
-        """For a request with no reader, which would otherwise need no profile."""
-        return next(iter(self._tuned.get()), None)
+        self.counts = CountsCache(connection, self.alias, settings.min_coreaders, state)
+        self.tuned = Cached(self.load_tuned)
 
     def prepare(self) -> None:
         ensure_index(self._connection, self._settings, "profiles", self.alias)
@@ -56,33 +66,51 @@ class ProfileStore:
     def refresh(self) -> None:
         self._connection.refresh(self.alias)
 
-    def load(self, users: Sequence[str]) -> tuple[list[Stored], Tuned | None]:
-        ids = [digest(user) for user in users]
-        documents = self._documents([*ids, DEFAULTS_ID])
-        stored = [
+    def load(self, users: Sequence[str]) -> list[Stored]:
+        documents = self._documents(list(map(digest, users)))
+        return [
             Stored(profile_from(found["_source"], user), version_of(found))
-            if (found := documents.get(id))
+            if (found := documents.get(digest(user)))
             else Stored(Profile(user), {})
-            for id, user in zip(ids, users, strict=True)
+            for user in users
         ]
-        return stored, tuned_from(documents[DEFAULTS_ID]["_source"]) if DEFAULTS_ID in documents else None
+
+    def load_tuned(self) -> Tuned:
+        found = self._documents([DEFAULTS_ID])
+        return tuned_from(found[DEFAULTS_ID]["_source"]) if found else Tuned()
 
     def access_of(self, users: Collection[str]) -> dict[str, int]:
-        """`Profile.access` alone, which every request with a reader's token needs."""
+        """Load `Profile.access` alone, which every request with a reader's token needs."""
         found = self._documents(list(map(digest, users)), _source_includes="profile.access")
         return {user: sum(values_at(found.get(digest(user)), "_source.profile.access")) for user in users}
 
     def save(self, changes: Sequence[tuple[Stored, Profile]], refresh: bool) -> list[str]:
-        """Returns the users whose profile someone else changed since it was loaded. Those are not saved."""
+        """Save profiles, but for those that someone else changed since they were loaded. Return whose those are."""
         operations = [(conditional_write(digest(new.user), old.version), profile_document(new)) for old, new in changes]
         statuses = self._connection.write(self.alias, operations, refresh, conflicts=True)
         overtaken = []
         for (old, new), status in zip(changes, statuses, strict=True):
             if status == 409:
                 overtaken.append(new.user)
-            elif counts := self.counts.current:  # keeps this process's counts right until they are next loaded
-                recount(counts, old.profile.history, new.history)
+            else:
+                self.counts.note(old.profile.history, new.history)
+                self.note_saved(digest(new.user) if new.erased == old.profile.erased else EVERYONE)
         return overtaken
+
+    def note_saved(self, key: str) -> None:
+        _saved_here.put(f"{self.alias} {key}", time.monotonic())
+
+    def saved_here_at(self, key: str) -> float:
+        """Return when this process last saved the reader's profile, or changed what everyone co-reads."""
+        return max(_saved_here.get(f"{self.alias} {key}", 0.0), _saved_here.get(f"{self.alias} {EVERYONE}", 0.0))
+
+    def changes_search(self, since: float | None, key: str | None) -> Search:
+        """Find the profiles that were saved since a time, and one reader's in any case."""
+        wanted: list[Json] = [] if since is None else [{"range": {"saved": {"gte": since}}}]
+        wanted += [{"ids": {"values": [key]}}] if key else []
+        fields = {"_source": False, "seq_no_primary_term": True, "docvalue_fields": ["erased"], "track_total_hits": False}
+        body = {"query": {"bool": {"filter": any_of(wanted)}}, "size": 1 if since is None else MOST_CHANGES, **fields}
+        return Search(self.alias, body, may_be_missing=True)
 
     def delete(self, users: Sequence[str]) -> None:
         with suppress(MissingIndex):
@@ -92,27 +120,30 @@ class ProfileStore:
     def save_defaults(self, defaults: Tuned) -> None:
         self.prepare()
         self._connection.write(self.alias, [({"index": {"_id": DEFAULTS_ID}}, tuned_document(defaults))])
-        self._tuned.forget()
+        self.tuned.forget()
 
     def neighbours_search(self, library: Mapping[str, float], user: str | None) -> Search:
-        """By the weight of the shared articles. Favouring rare ones here too finds no better neighbours."""
+        """Find neighbours by the weight of the shared articles. Favouring rare ones here too finds no better ones."""
         heaviest = nlargest(OVERLAP_TERMS, library.items(), key=itemgetter(1))
         shared = holding("library", [(id, weight) for id, weight in heaviest if weight > 0])
         others = {"must": shared, "must_not": {"ids": {"values": [digest(user)]}}}
-        lean = {"_source": False, "stored_fields": "_none_", "docvalue_fields": ["shelf"], "track_total_hits": False}
-        return Search(self.alias, {"query": {"bool": others}, "size": NEIGHBOURS, **lean})
+        body = {"query": {"bool": others}, "size": NEIGHBOURS, "docvalue_fields": ["shelf"], **DOC_VALUES_ONLY}
+        return Search(self.alias, body, may_be_missing=True)
 
     def awaited(self) -> Iterator[str]:
-        """Every name that some reader's events use and no article had."""
+        """Yield every name that some reader's events use and no article had."""
         return (name for name, _ in distinct_values(self._connection, self.alias, "awaited"))
 
     def users_awaiting(self, names: Collection[str]) -> list[str]:
-        """A profile of format 1 does not say what it awaits, so it always counts."""
+        """Find who awaits these names. A profile of format 1 does not say, so it always counts."""
         of_format_1 = {"bool": {"must_not": [{"exists": {"field": "format"}}, {"ids": {"values": [DEFAULTS_ID]}}]}}
         return self._users(any_of([of_format_1, having(keyword("awaited"), names)]))
 
     def users_holding(self, ids: Collection[str]) -> list[str]:
         return self._users(having(keyword("library"), ids))
+
+    def users(self) -> list[str]:
+        return list(filter(None, self._users({"bool": {"must_not": {"ids": {"values": [DEFAULTS_ID]}}}})))
 
     def _users(self, query: Json) -> list[str]:
         with suppress(MissingIndex):
@@ -127,12 +158,17 @@ class ProfileStore:
         return {}
 
 
+def changes_in(reply: Json) -> list[Change]:
+    """Read the reply to `changes_search`."""
+    return [Change(hit["_id"], hit["_seq_no"], hit.get("fields", {}).get("erased", [0])[0]) for hit in hits_of(reply)]
+
+
 def trial_store(connection: Connection, settings: Settings) -> ProfileStore:
-    """A new, empty store for an experiment. Any that a killed one left over a day ago is dropped."""
+    """Create an empty store for an evaluation run. Any that a killed one left over a day ago is dropped."""
     for store in trial_stores(connection, settings):
         if int(store.alias.split("-")[2]) < time.time_ns() - TRIAL_LIFE_NS:
             store.drop()
-    store = ProfileStore(connection, settings, f"esrec-trial-{time.time_ns()}-{settings.index}")
+    store = ProfileStore(connection, settings, alias=f"esrec-trial-{time.time_ns()}-{settings.index}")
     store.prepare()
     return store
 
@@ -142,4 +178,4 @@ def trial_stores(connection: Connection, settings: Settings) -> list[ProfileStor
         re.fullmatch(rf"(esrec-trial-\d+-{re.escape(settings.index)})-v1", name)
         for name in mappings_of(connection, "esrec-trial-*")
     ]
-    return [ProfileStore(connection, settings, name[1]) for name in names if name]
+    return [ProfileStore(connection, settings, alias=name[1]) for name in names if name]

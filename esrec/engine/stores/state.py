@@ -12,7 +12,7 @@ from esrec.errors import MissingIndex
 from esrec.types.article import Json, LevelKind, LevelTable
 from esrec.types.identity import digest
 
-StateKind: TypeAlias = Literal["lock", "graph", "removal", "correction", "source", "experiment"]
+StateKind: TypeAlias = Literal["lock", "graph", "removal", "correction", "source", "experiment", "terms", "readers"]
 
 
 class StateStore:

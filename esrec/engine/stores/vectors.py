@@ -1,4 +1,4 @@
-"""Articles' vectors, in an index of their own for each model, so that two models never mix.
+"""Stores the ALVectors' embeddings, in an index for each model, so that two models never mix.
 
 A document has the article's id, the hash of the text that was embedded, and the vector twice: `nearby` for the
 engine's k-NN, and `packed` to be read back. That one ends with the id, because each further doc value slows a reply.
@@ -20,14 +20,13 @@ from esrec.engine.connection import Connection, Search, batched, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import Additions, ensure_index, mappings_of
 from esrec.engine.queries.clauses import exists, having
-from esrec.engine.replies import binary_values, hits_of
+from esrec.engine.replies import DOC_VALUES_ONLY, OF_VERSION, version_in, binary_values, hits_of
 from esrec.errors import EngineError
-from esrec.ranking.vectors import Vector, as_bytes, unit_rows, unpacked
+from esrec.types.vectors import Vector, as_bytes, from_bytes
 from esrec.types.article import Json
 
 SAMPLE = 1000  # vectors that stand for the whole catalogue
 MOST_NEAREST = 10_000
-LEAN = {"_source": False, "stored_fields": "_none_", "track_total_hits": False}
 
 
 class Embedded(NamedTuple):
@@ -38,38 +37,35 @@ class Embedded(NamedTuple):
 
 @dataclass(frozen=True)
 class VectorSpace:
-    """One model's vectors for one catalogue."""
+    """Describes one model's embeddings of one catalogue."""
 
     model: Model
     alias: str
     knn: str | None  # the type of `nearby`, if the engine has k-NN
-    mean: Vector
-
-    def centred(self, vectors: Vector) -> Vector:
-        """Without what all articles have in common, which says nothing of a reader."""
-        return unit_rows(vectors - self.mean)
+    mean: Vector  # what all articles have in common, which says nothing of a reader
+    version: str
 
     def nearest(self, vector: Vector, count: int) -> Search:
         count, query = min(count, MOST_NEAREST), as_bytes(vector).tolist()
         clause: Json = {"nearby": {"vector": query, "k": count}}
         if self.knn == "dense_vector":
             clause = {"field": "nearby", "query_vector": query, "num_candidates": count}
-        return Search(self.alias, {"query": {"knn": clause}, "size": count, "docvalue_fields": ["id"], **LEAN})
+        return Search(self.alias, {"query": {"knn": clause}, "size": count, "docvalue_fields": ["id"], **DOC_VALUES_ONLY})
 
     def search_for(self, ids: Sequence[str]) -> Search:
-        body = {"query": having(keyword("id"), ids), "size": len(ids), "docvalue_fields": ["packed"], **LEAN}
-        return Search(self.alias, body)
+        fields = {"docvalue_fields": ["packed", "text"], **DOC_VALUES_ONLY}
+        return Search(self.alias, {"query": having(keyword("id"), ids), "size": len(ids), **fields}, may_be_missing=True)
+
+    def embeddings_in(self, reply: Json) -> dict[tuple[str, str], bytes]:
+        """Read the reply to `search_for`, by id and by the hash of the text that was embedded."""
+        size, hits = self.model.dimensions, hits_of(reply)
+        pairs = zip(hits, binary_values(hits, "packed"), strict=True)
+        return {(packed[size:].decode(), hit["fields"]["text"][0]): packed[:size] for hit, packed in pairs if packed}
 
 
 def cosines_in(reply: Json) -> dict[str, float]:
-    """From the reply to `nearest`. Both engines score (1 + cosine) / 2."""
+    """Read the reply to `nearest`. Both engines score (1 + cosine) / 2."""
     return {hit["fields"]["id"][0]: 2 * hit["_score"] - 1 for hit in hits_of(reply)}
-
-
-def packed_in(reply: Json, model: Model) -> dict[str, bytes]:
-    """By id. `unpacked` makes vectors of them."""
-    size, hits = model.dimensions, [hit for hit in hits_of(reply) if "fields" in hit]
-    return {packed[size:].decode(): packed[:size] for packed in binary_values(hits, "packed")}
 
 
 class VectorStore:
@@ -82,12 +78,8 @@ class VectorStore:
     def space(self) -> VectorSpace | None:
         return next(iter(self.spaces.get()), None)
 
-    def get(self, space: VectorSpace, ids: Sequence[str]) -> dict[str, Vector]:
-        found = packed_in(self._connection.searches([space.search_for(ids)])[0], space.model) if ids else {}
-        return dict(zip(found, unpacked(found.values()), strict=True))
-
     def prepare(self, model: Model) -> None:
-        """With k-NN in whichever form the engine has it, or else without."""
+        """Create the index, with k-NN in whichever form the engine has it, or else without."""
         for extra in _knn_forms(model.dimensions):
             try:
                 ensure_index(self._connection, self._settings, "vectors", self._alias(model), extra)
@@ -97,7 +89,7 @@ class VectorStore:
                     raise
 
     def texts(self, model: Model, ids: Sequence[str]) -> dict[str, str]:
-        """The hash of the text that each article was embedded from."""
+        """Return the hash of the text that each article was embedded from."""
         return {
             id: found["_source"]["text"] for id, found in self._connection.documents(self._alias(model), ids).items()
         }
@@ -129,7 +121,7 @@ class VectorStore:
         self.spaces.forget()
 
     def aliases(self) -> dict[str, Json]:
-        """Those of all models, with their mappings."""
+        """Return the aliases of all models, with their mappings."""
         mappings = mappings_of(self._connection, f"esrec-vectors-*-{self._settings.index}-v1")
         own = rf"(esrec-vectors-\w+-{re.escape(self._settings.index)})-v1"
         return {match[1]: mapping for name, mapping in mappings.items() if (match := re.fullmatch(own, name))}
@@ -138,24 +130,23 @@ class VectorStore:
         return f"esrec-vectors-{model.key}-{self._settings.index}"
 
     def _find(self) -> list[VectorSpace]:
-        """The model is loaded only for a catalogue that has vectors."""
+        """Find the embeddings. The model is loaded only for a catalogue that has vectors."""
         if self._settings.embedding_model == NO_MODEL or not (aliases := self.aliases()):
             return []
         model = model_if_any(self._settings.embedding_model)
         if not model or (alias := self._alias(model)) not in aliases:
             return []
+        version = version_in(self._connection.search(alias, OF_VERSION))
+        if unchanged := [space for space in self.spaces.current or () if space.version == version]:
+            return unchanged
         # Hashes are in no order, so the first of them are a fair sample, and the same in every process.
-        body = {
-            "query": exists(keyword("packed")),
-            "size": SAMPLE,
-            "sort": ["text"],
-            "docvalue_fields": ["packed"],
-        }
-        sample = unpacked(packed_in(self._connection.search(alias, body | LEAN), model).values())
-        if not len(sample):
+        body = {"query": exists(keyword("packed")), "size": SAMPLE, "sort": ["text"], "docvalue_fields": ["packed"]}
+        packed = binary_values(hits_of(self._connection.search(alias, body | DOC_VALUES_ONLY)), "packed")
+        if not packed:
             return []
+        sample = from_bytes([value[: model.dimensions] for value in packed])
         mean = np.sum(sample, axis=0) / (len(sample) + 10)  # a few articles do not show what is common to all
-        return [VectorSpace(model, alias, _knn_of(aliases[alias]), mean)]
+        return [VectorSpace(model, alias, _knn_of(aliases[alias]), mean, version)]
 
 
 def _knn_of(mapping: Json) -> str | None:

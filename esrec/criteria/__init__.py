@@ -1,1 +1,0 @@
-"""What candidates are ranked by, a file each."""

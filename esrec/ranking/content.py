@@ -1,0 +1,168 @@
+"""Measures the two criteria of content: `similarity` to what was asked for, and `interest` to the reader."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from esrec.ranking.alvectors import ALVectors
+from esrec.ranking.plan import Case, Measure, Page, Reader
+from esrec.ranking.scaling import relative, stretched
+from esrec.ranking.terms import is_unspaced, key_of_word
+from esrec.types.people import person_key
+from esrec.types.vectors import Floats, Vector, products, unit_rows
+
+LEXICAL_SHARE = 0.4
+LEAST_COSINE = 0.33  # something is always nearest, even to nonsense
+CLOSE_SHARE = 0.6  # of the best cosine
+NOISE_COSINE, SURE_COSINE = 0.3, 0.55
+BEST_FEW, SHARE_OF_THE_BEST = 5, 0.4
+AUTHORS_LIFT, AUTHORS_LIFT_IN_A_LIST = 0.3, 2.0
+LEAST_TO_MENTION = 0.3  # cosine
+SHOWN_WORDS, LEAST_WORDS = 3, 2
+PAST_TENSE = {"save": "saved", "rate": "rated", "download": "downloaded", "view": "viewed"}
+
+
+def similarity(case: Case) -> Measure:
+    """Measure how closely the candidates match the request, by their words and by their meaning."""
+    plan = case.plan
+    if plan.scenario.similar_to == "reader":
+        return _to_reader(case)
+    by_cosine = plan.corpus.settings.similarity == "cosine" and not case.candidates.is_portals
+    if by_cosine:
+        lexical = case.features.terms.dot(plan.content.terms)
+    elif plan.scenario.is_search:
+        lexical = case.candidates.scores.copy()
+    else:
+        lexical = case.features.terms.quick_dot(plan.content.terms)
+    if first := case.first_rows:
+        lexical[first] = lexical.max() or 1.0
+    dense = None if by_cosine else _dense_to_request(case, lexical)
+    if dense is None:
+        return Measure(lexical if by_cosine else relative(lexical), {"score": lexical})
+
+    # Where nothing is close in meaning, as to a person's name, the differences in meaning are noise.
+    best = np.fmax.reduce(dense)
+    trust = float(np.interp(best, [NOISE_COSINE, SURE_COSINE], [0.1, 1]))
+    values = blended(lexical, dense, 1 - (1 - LEXICAL_SHARE) * trust)
+    values[first] = 1.0
+
+    def reasons(row: int, page: Page) -> Iterator[str]:
+        if not lexical[row] and dense[row] >= LEAST_COSINE:
+            yield "Close in meaning, though in other words"
+
+    return Measure(values, {"score": lexical, "meaning": dense}, reasons, dense >= max(LEAST_COSINE, CLOSE_SHARE * best))
+
+
+def interest(case: Case) -> Measure:
+    """Measure the candidates by the reader's model. A familiar author lifts an article only as far as it is on topic."""
+    is_list, learned = case.plan.scenario.similar_to == "reader", case.reader.profile.learned
+    content = case.measures["similarity"] if is_list else _to_reader(case)
+    if not learned.model.authors:
+        return content._replace(is_related=None)
+    authors = case.features.authors.dot(learned.model.authors)
+    lift = (AUTHORS_LIFT_IN_A_LIST if is_list else AUTHORS_LIFT) * relative(np.log1p(authors))
+
+    def reasons(row: int, page: Page) -> Iterator[str]:
+        yield from _topic_reasons(case, row, page)
+        if authors[row]:
+            familiar = set(map(person_key, learned.authors))
+            names = [name for name in case.features.rows[row].details.authors if person_key(name) in familiar]
+            yield from (f"By {name}, an author in your library" for name in names[:1])
+
+    return Measure(relative(content.values * (1 + lift)), {**content.indicators, "authors": authors}, reasons)
+
+
+def blended(lexical: Floats, dense: Floats, lexical_share: float) -> Floats:
+    """Blend the two scores, each stretched from 0 to 1."""
+    by_words = stretched(lexical) if lexical.any() else lexical
+    known = ~np.isnan(dense)
+    by_meaning = dense.copy()
+    by_meaning[known] = stretched(dense[known])
+    return relative(lexical_share * by_words + (1 - lexical_share) * _filled(by_meaning, by_words, (0, 1)))
+
+
+def nearest_of(reader: Reader, hits: ALVectors, exemplars: ALVectors, mean: Vector) -> list[str | None]:
+    """Find for each hit the liked article or the stated interest that it is really close to in meaning, if any."""
+    stated = [topic for topic in reader.profile.learned.topics if topic.stated and topic.centre]
+    names = [*exemplars.ids, *(topic.stated for topic in stated)]
+    if not names or not hits:
+        return [None] * len(hits)
+    targets = np.array([*exemplars.embeddings, *(topic.embedding for topic in stated)])
+    cosines = np.nan_to_num(products(unit_rows(hits.embeddings - mean), unit_rows(targets - mean)))
+    best = zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
+    return [names[target] if cosine >= LEAST_TO_MENTION else None for target, cosine in best]
+
+
+def _dense_to_request(case: Case, lexical: Floats) -> Floats | None:
+    """Return the cosine with the request. A query is short, so its best few candidates speak for it too."""
+    embedding, features = case.plan.content.embedding, case.features
+    if embedding is None:
+        return None
+    direct = features.dense_dot(embedding)
+    known = (~np.isnan(direct)).nonzero()[0]
+    if not known.size:
+        return None
+    if not case.plan.scenario.is_search:
+        return direct
+    first_order = LEXICAL_SHARE * stretched(lexical[known]) + (1 - LEXICAL_SHARE) * stretched(direct[known])
+    best = known[(-first_order).argsort(kind="stable")[:BEST_FEW]]
+    centre = unit_rows(features.embeddings_of(best).sum(axis=0))
+    return (1 - SHARE_OF_THE_BEST) * direct + SHARE_OF_THE_BEST * features.dense_dot(centre)
+
+
+def _to_reader(case: Case) -> Measure:
+    model, features, corpus = case.reader.profile.learned.model, case.features, case.plan.corpus
+    reasons = partial(_topic_reasons, case)
+    if corpus.settings.similarity == "cosine":
+        cosines = features.terms.dot(model.terms).clip(0)
+        return Measure(cosines, {"score": cosines}, reasons)
+    lexical = features.terms.quick_dot(model.terms)
+    if not model.dense or corpus.mean_embedding is None:
+        return Measure(relative(lexical.clip(0)), {"score": lexical}, reasons)
+    weights = np.frombuffer(model.dense, np.float32)
+    dense = features.dense_dot(weights) - weights @ corpus.mean_embedding
+    values = relative((lexical + _filled(dense, lexical)).clip(0))
+    return Measure(values, {"score": lexical, "meaning": dense}, reasons)
+
+
+def _filled(dense: Floats, lexical: Floats, ends: tuple[float, ...] = ()) -> Floats:
+    """Fill in missing dense scores. An article with no embedding takes the dense score found at its lexical rank."""
+    missing = np.isnan(dense)
+    if not missing.any():
+        return dense
+    if missing.all():
+        return np.zeros_like(dense)
+    lexical_ranked, dense_ranked = (np.sort(np.append(scores[~missing], ends)) for scores in (lexical, dense))
+    return np.where(missing, np.interp(lexical, lexical_ranked, dense_ranked), dense)
+
+
+def _topic_reasons(case: Case, row: int, page: Page) -> Iterator[str]:
+    """Say what an article has to do with the reader's library or stated interests."""
+    profile, nearest = case.reader.profile, page.nearest.get(row)
+    if nearest in profile.stated_interests:
+        yield f"Close to your interest “{nearest}”"
+        return
+    verdict = profile.history.get(nearest) if nearest and nearest != case.features.ids[row] else None
+    if verdict and (title := page.articles.get(verdict.article, {}).get("title")):
+        yield f"Close to “{title}”, which you {PAST_TENSE[verdict.action]}"
+        return
+    terms = case.features.terms
+    own_terms = set(terms.keys[terms.row(row)].tolist())
+    for topic in profile.learned.topics:
+        if topic.stated:
+            if sum(key_of_word(word) in own_terms for word in topic.words) >= min(LEAST_WORDS, len(topic.words) or 1):
+                yield f"Matches your interest “{topic.stated}”"
+                return
+        elif len(shared := _shared(topic.label, own_terms, case, row)) >= LEAST_WORDS:
+            yield f"Shares words with your library: {', '.join(shared[:SHOWN_WORDS])}"
+            return
+
+
+def _shared(label: tuple[str, ...], own_terms: set[int], case: Case, row: int) -> list[str]:
+    """Return the words of a topic's label that the article has. A Chinese keyword is sought in its own keywords."""
+    if not any(map(is_unspaced, label)):
+        return [word for word in label if key_of_word(word) in own_terms]
+    details = case.features.rows[row].details
+    text = " ".join([details.title, *details.keywords])
+    return [word for word in label if word in text]

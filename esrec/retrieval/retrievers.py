@@ -1,0 +1,270 @@
+"""Defines the retrievers, each of which is one way to find candidates.
+
+A retriever is a generator. It yields the searches that it wants sent, is sent their replies, and returns what it has
+found. So all the retrievers of a request share one round trip.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from esrec.engine.connection import Steps
+from esrec.engine.queries.clauses import any_of, restricted
+from esrec.engine.queries.content import MOST_CLAUSES, citing, favouring, text_search, weighted_words, with_phrase, with_word
+from esrec.engine.queries.scope import NAMED, Scope
+from esrec.engine.replies import hits_of, total_in
+from esrec.engine.stores.bundle import Stores
+from esrec.engine.stores.profile_documents import neighbours_in
+from esrec.engine.stores.vectors import cosines_in
+from esrec.features.store import Features
+from esrec.ranking.content import LEAST_COSINE
+from esrec.ranking.coreading import coread_scores
+from esrec.ranking.criteria import CLOSENESS_POWER, CLOSEST_READ
+from esrec.ranking.plan import Candidates, Plan, Reader
+from esrec.ranking.terms import STOP_WORDS, key_of_word
+from esrec.types.article import Json
+from esrec.types.people import could_be_full_name
+from esrec.types.text import title_key
+from esrec.types.vectors import SparseVector, key_of
+
+LEAST_PER_TOPIC = 10
+FILTERED_REACH = 10  # filters apply after k-NN, so with any, it is asked for this many times more
+INTEREST_BOOST = 3
+CITING_READ = 100  # of the articles that cite the seed articles
+DIRECT_LINK = 2  # counts as much as this many co-citations
+MOST_COUNTED = 1000
+MOST_CHECKED_WORDS = 8
+RARE = 3  # articles; a common typo is in a few
+_CHECKED_WORD = re.compile(r"(?<![\w'’])[a-z]{4,}(?![\w'’])", re.IGNORECASE)
+
+
+class Retrieval(NamedTuple):
+    """Holds what one retriever has found."""
+
+    hits: Sequence[Json] = ()  # from searches that `Query.scope` built
+    proposed: Sequence[str] = ()  # ids or DOIs, best first. The first that pass the filters become candidates
+    quota: int | None = None  # how many of them, if not `t`
+    must_match: bool = False  # only those that the request's words find too
+
+
+@dataclass
+class Query:
+    """Holds what the retrievers of one request read, and what they have found out so far."""
+
+    plan: Plan
+    reader: Reader
+    stores: Stores
+    features: Features
+    scope: Scope
+    excluded: Collection[str]  # the liked articles, and what the scenario leaves out of the reader's history
+    candidates: Candidates = field(default_factory=lambda: Candidates(np.empty(0)))
+    found: dict[str, Retrieval] = field(default_factory=dict)  # by retriever
+
+    @property
+    def small_quota(self) -> int:
+        """Return the quota of a retriever whose later proposals cost time and hardly ever reach the top."""
+        return self.plan.request.t // 2 or 1
+
+    @property
+    def words(self) -> Json | None:
+        """Return the engine's query for the words of a search."""
+        request = self.plan.request
+        return text_search(self.features.schema, request.parsed.words) if request.query and not request.doi else None
+
+    def can_follow_citations(self, *criteria: str) -> bool:
+        is_wanted = any(map(self.plan.weighs, criteria))
+        return is_wanted and bool(self.plan.seeds.liked) and self.features.schema.can_search("references")
+
+
+Retriever: TypeAlias = Callable[[Query], Steps[Retrieval]]
+
+
+def lexical(query: Query) -> Steps[Retrieval]:
+    """Find the best matches of a search's words, or of the heaviest words of a text or the liked articles."""
+    plan = query.plan
+    words = query.words if plan.scenario.is_search else weighted_words(query.features.schema, plan.content.words, 900)
+    if words is None:
+        return Retrieval()
+    [reply] = yield [query.scope.best(words, plan.request.t)]
+    return Retrieval(hits_of(reply))
+
+
+def topics(query: Query) -> Steps[Retrieval]:
+    """Find the best matches of each of the reader's topics, as many as its share."""
+    t, schema = query.plan.request.t, query.features.schema
+    replies = yield [
+        query.scope.best(weighted_words(schema, topic.words, 900), max(round(t * topic.share), min(t, LEAST_PER_TOPIC)))
+        for topic in query.reader.profile.learned.topics
+    ]
+    return Retrieval([hit for reply in replies for hit in hits_of(reply)])
+
+
+def dense(query: Query) -> Steps[Retrieval]:
+    """Propose the articles whose embeddings lie nearest, by the engine's own k-NN."""
+    plan, space = query.plan, query.features.space
+    shares = [(1.0, plan.content.embedding)]
+    if plan.scenario.similar_to == "reader":
+        shares = [(topic.share, topic.embedding) for topic in query.reader.profile.learned.topics]
+    if not space or not space.knn:
+        return Retrieval()
+    is_narrowed = plan.request.is_filtered or query.stores.catalog.hides_records
+    count = query.small_quota * (FILTERED_REACH if is_narrowed else 1)
+    left_out = min(len(query.excluded), plan.request.t)
+    replies = yield [
+        space.nearest(vector, max(round(count * share), LEAST_PER_TOPIC) + left_out)
+        for share, vector in shares
+        if vector is not None
+    ]
+    near = [[id for id, cosine in cosines_in(reply).items() if cosine >= LEAST_COSINE] for reply in replies]
+    return Retrieval(proposed=[id for ids in zip_longest(*near) for id in ids if id], quota=query.small_quota)
+
+
+def known_item(query: Query) -> Steps[Retrieval]:
+    """Find the article whose title, DOI or id is the query."""
+    text = query.plan.request.query or ""
+    [reply] = yield [query.scope.known_as(text)]
+    named = [hit for hit in hits_of(reply) if hit["_score"] >= NAMED]
+    query.candidates.named = set(query.features.schema.ids(named))
+    titled = [hit for hit in hits_of(reply) if hit["_score"] < NAMED]
+    if titled and not query.features.schema.written_by_esrec:  # a portal's titles are found by a phrase in them
+        titles = query.features.as_arrays(query.features.of_hits(titled)).titles
+        titled = [hit for hit, title in zip(titled, titles, strict=True) if title == key_of(title_key(text))]
+    return Retrieval([hit | {"_score": 0} for hit in (*named, *titled)])
+
+
+def author(query: Query) -> Steps[Retrieval]:
+    """Find the articles of the author whose name is the query, unless more articles are about those words."""
+    schema, request = query.features.schema, query.plan.request
+    if not (schema.can_search("authors") and could_be_full_name(words := request.parsed.words)):
+        return Retrieval()
+    by_author = schema.by_author(words)
+    [reply] = yield [query.scope.best({"bool": {"filter": by_author}}, request.t)]
+    if not (hits := hits_of(reply)):
+        return Retrieval()
+    about = with_phrase(schema, words, if_no_words="none")
+    written, discussed = yield [query.scope.count(clause, MOST_COUNTED) for clause in (by_author, about)]
+    if total_in(discussed) > total_in(written):
+        return Retrieval()
+    query.candidates.by_author = set(schema.ids(hits))
+    return Retrieval(hits)
+
+
+def rare_words(query: Query) -> Steps[Retrieval]:
+    """Learn which words of the query hardly any article has, for a suggested spelling. It finds no candidates."""
+    features = query.features
+    typed = _CHECKED_WORD.findall(query.plan.request.parsed.words)
+    is_acronym = [word.isupper() and len(word) < 7 for word in typed]
+    holders = features.metadata.terms.weights.holders(np.array([key_of_word(word.lower()) for word in typed], np.uint32))
+    doubtful = [
+        word
+        for word, acronym, count in zip(typed, is_acronym, holders.tolist(), strict=True)
+        if count <= RARE and not acronym and word.lower() not in STOP_WORDS
+    ]
+    words = list(dict.fromkeys(doubtful))[:MOST_CHECKED_WORDS]
+    replies = yield [query.scope.count(with_word(features.schema, word), RARE + 1) for word in words]
+    counts = zip(words, map(total_in, replies), strict=True)
+    query.candidates.rare_words = {word: count for word, count in counts if count <= RARE}
+    return Retrieval()
+
+
+def readers_matches(query: Query) -> Steps[Retrieval]:
+    """Propose the matches that are on the reader's topics. For a common word, the best by words alone are a lottery."""
+    schema, own = query.features.schema, query.reader.profile.learned.topics
+    if not (query.plan.weighs("interest") and own and (words := query.words)):
+        return Retrieval()
+    favoured = any_of([weighted_words(schema, topic.words, 2 * MOST_CLAUSES // len(own)) for topic in own])
+    [reply] = yield [query.scope.best(favouring(words, favoured, INTEREST_BOOST), query.plan.request.t)]
+    return Retrieval(proposed=schema.ids(hits_of(reply)))
+
+
+def coread(query: Query) -> Steps[Retrieval]:
+    """Propose what readers with overlapping libraries hold."""
+    plan = query.plan
+    if not plan.weighs("coread"):
+        return Retrieval()
+    if plan.seeds.is_library:
+        return Retrieval(proposed=query.reader.most_coread.split("\n"), must_match=plan.scenario.is_search)
+    [reply] = yield [query.stores.profiles.neighbours_search(plan.seeds.weights, plan.request.user)]
+    half_life = plan.corpus.settings.half_life_days
+    scores = coread_scores(plan.seeds.weights, neighbours_in(reply), plan.corpus.counts, half_life)
+    query.candidates.coread = SparseVector.of(scores)
+    return Retrieval(proposed=list(scores))
+
+
+def cocited(query: Query) -> Steps[Retrieval]:
+    """Propose what cites the seed articles, what they cite, and what is cited along with them."""
+    seeds, features = query.plan.seeds, query.features
+    if not query.can_follow_citations("cocited", "links"):
+        return Retrieval()
+    if query.plan.scenario.is_search:
+        return Retrieval(proposed=list(seeds.cited), must_match=True)
+    [reply] = yield [query.scope.evidence(citing(features.schema, seeds.liked), CITING_READ)]
+    citers = features.of_hits(hits_of(reply))
+    together = Counter(chain.from_iterable(row.details.references for row in citers))
+    query.candidates.cocited = SparseVector.of(together)
+    ties: dict[str, float] = dict.fromkeys((row.id for row in citers), DIRECT_LINK)
+    for name, amount in chain(together.items(), ((name, DIRECT_LINK * weight) for name, weight in seeds.cited.items())):
+        ties[name] = ties.get(name, 0) + amount
+    return Retrieval(proposed=_best_first(ties), quota=query.small_quota)
+
+
+def shared_references(query: Query) -> Steps[Retrieval]:
+    """Find the articles that cite most of what the liked ones cite."""
+    cited = query.plan.seeds.cited
+    if not (query.can_follow_citations("shared_references") and cited):
+        return Retrieval()
+    [reply] = yield [query.scope.best(citing(query.features.schema, cited), query.plan.request.t // 4 + 1)]
+    return Retrieval(hits_of(reply))
+
+
+def cited_by_the_closest(query: Query) -> Steps[Retrieval]:
+    """Propose what the best lexical matches cite."""
+    if not query.plan.weighs("cocited"):
+        return Retrieval()
+    yield []  # until the lexical retriever has its hits
+    closest = query.found["lexical"].hits[:CLOSEST_READ]
+    cited: dict[str, float] = {}
+    for hit, row in zip(closest, query.features.of_hits(closest), strict=True):
+        closeness = (hit["_score"] / (closest[0]["_score"] or 1)) ** CLOSENESS_POWER
+        for name in row.details.references:
+            cited[name] = cited.get(name, 0) + closeness
+    return Retrieval(proposed=_best_first(cited), quota=query.small_quota)
+
+
+def most_read(query: Query) -> Steps[Retrieval]:
+    yield []
+    return Retrieval(proposed=query.plan.corpus.counts.most_read(query.plan.request.t))
+
+
+def leading(query: Query) -> Steps[Retrieval]:
+    """Find the most cited, the most used and the newest articles."""
+    spans = query.plan.corpus.statistics.spans
+    roles = [role for role in ("citations", "downloads", "views", "date") if role in spans]
+    replies = yield query.scope.highest(roles, query.plan.request.t)
+    return Retrieval([hit for reply in replies for hit in hits_of(reply)])
+
+
+def _best_first(scores: Mapping[str, float]) -> list[str]:
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+RETRIEVERS: dict[str, Retriever] = {
+    "lexical": lexical,
+    "topics": topics,
+    "dense": dense,
+    "known item": known_item,
+    "author": author,
+    "rare words": rare_words,
+    "reader's matches": readers_matches,
+    "coread": coread,
+    "cocited": cocited,
+    "shared references": shared_references,
+    "cited by the closest": cited_by_the_closest,
+    "most read": most_read,
+    "leading": leading,
+}
