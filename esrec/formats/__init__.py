@@ -1,1 +1,1 @@
-"""Export files to articles, events and ranks, and back."""
+"""Read articles, events and tables of levels from export files, and write articles back."""

@@ -1,4 +1,4 @@
-"""Articles from a file in any supported format, or from a dict."""
+"""Read articles from a file in any supported format, or from a dict."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
@@ -8,9 +8,8 @@ from typing import Any
 from esrec.errors import InvalidRequest
 from esrec.formats.cleaning import Cleaner
 from esrec.formats.field_names import COLUMNS, WEB_OF_SCIENCE
-from esrec.formats.files.dialects import Dialect
+from esrec.formats.files.dialects import Dialect, listed, read_contents
 from esrec.formats.files.input_file import InputFile
-from esrec.formats.files.recognition import listed, read_contents
 from esrec.formats.options import ReadOptions
 from esrec.types.article import Article, Origin, Record
 from esrec.types.report import Problem
@@ -19,7 +18,7 @@ ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
 
 
 class ArticleFile:
-    """Iterate for each `Record` and `Problem`, in the file's order. Raises BadFile if nothing can be read."""
+    """Yield each `Record` and `Problem` of a file, in order. Iterating raises BadFile if nothing can be read."""
 
     def __init__(
         self,
@@ -27,7 +26,7 @@ class ArticleFile:
         options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
         name: str | None = None,
     ) -> None:
-        """`name` is that of the source, if the file is not one of its own."""
+        """Prepare to read `path`. `name` names the records' origin, which is otherwise the file itself."""
         self._origin = Origin(name or str(Path(path).resolve()))
         self._source = InputFile(path, options.encoding)
         self._options = options
@@ -37,12 +36,12 @@ class ArticleFile:
 
     @property
     def position(self) -> int:
-        """How many of the `size` bytes on disk have been read."""
+        """Return how many of the `size` bytes on disk have been read."""
         return self._source.position
 
     @property
     def columns(self) -> dict[str, list[str]]:
-        """For each field, the columns or tags that have fed it."""
+        """Return, for each field, the columns or tags that it was read from."""
         return self._cleaner.columns
 
     @property
@@ -79,7 +78,7 @@ class ArticleFile:
 
 
 def clean_article(raw: Mapping[str, Any], extras: Sequence[str] = ()) -> Article:
-    """A dict as the article that a file with the same values would give. A value that cannot be read is an error."""
+    """Clean a dict as if it were a row of a file, except that a value that cannot be read is an error."""
     if not isinstance(raw, Mapping):
         raise InvalidRequest(f"An article is a dict with at least a title, not {type(raw).__name__}.", "article")
     try:

@@ -1,4 +1,4 @@
-"""A file's rows as articles. Which column feeds which field is planned once for each set of keys."""
+"""Turn a file's rows into articles. Which column fills which field is planned once for each set of keys."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -63,7 +63,7 @@ class Cleaner:
         return [key for key in self._seen if key not in used and key]
 
     def clean(self, raw: Mapping[str, Any]) -> tuple[Article, list[str]]:
-        """The article, and remarks on the values left out. Raises InvalidRequest if there is no article."""
+        """Return the article, and remarks on the values left out. Raise InvalidRequest if the row is no article."""
         plan = self._plans.get(tuple(raw)) or self.plan(tuple(raw))
         article: Article = {}
         faults: list[tuple[str, str]] = []
@@ -155,7 +155,7 @@ class Cleaner:
 
 
 def _dig(value: Any, path: tuple[str, ...]) -> Any:
-    """What lies at the path, through any lists on the way."""
+    """Return the value at a path into JSON, passing through any lists on the way."""
     if type(value) is list and value and type(value[0]) is str:
         return None
     values = [value]

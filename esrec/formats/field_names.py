@@ -1,4 +1,4 @@
-"""What exporters call each field: tables of column names, JSON keys and tags, the best source first."""
+"""List what exporters call each field: column names, JSON keys and tags, the most reliable first."""
 
 import re
 from collections.abc import Iterable
@@ -11,20 +11,20 @@ _BILINGUAL = re.compile(r"[A-Za-z]+-([\u4e00-\u9fff].*)")  # CNKI's "Title-é¢˜å
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
-    """A column's name without case, spaces, punctuation or language."""
+    """Normalise a column's name by dropping its case, spaces, punctuation and language suffix."""
     bilingual = _BILINGUAL.fullmatch(name.strip())
     return _PUNCTUATION.sub("", (bilingual[1] if bilingual else LANGUAGE_SUFFIX.sub("", name)).casefold())
 
 
 class Names:
-    """For each field, its names between bars. A name with dots is also a path into JSON."""
+    """Map each field to its names, which are given between bars. A name with dots is also a path into JSON."""
 
     def __init__(self, **fields: str) -> None:
         self.fields = {field: [name.strip() for name in names.split("|")] for field, names in fields.items()}
         self.keys = {name_key(name) for names in self.fields.values() for name in names}
 
     def columns(self, field: str, header: Iterable[str]) -> list[str]:
-        """The columns of a header that hold this field, the best first."""
+        """Return the columns of a header that hold this field, the best first."""
         keys = [name_key(name) for name in self.fields[field]]
         return sorted((name for name in header if name_key(name) in keys), key=lambda name: keys.index(name_key(name)))
 

@@ -1,4 +1,4 @@
-"""What callers hand over for loading (paths, dicts, events) as streams of records."""
+"""Turn what callers give to be loaded (paths, dicts and events) into streams of records."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypedDict
 from esrec.config import Settings
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ArticleFile, clean_article
-from esrec.formats.event_rows import EventRows
-from esrec.formats.events import EventFile
+from esrec.formats.events import EventFile, EventRows
 from esrec.formats.files.input_file import Row
 from esrec.formats.levels.reading import read_levels
 from esrec.formats.options import ReadOptions
@@ -29,7 +28,7 @@ OF_TABLES = ("name", "level", "acronym")  # of the fields that can be mapped
 
 
 class Owner(NamedTuple):
-    """Whose bibliographies the files are, and the name that a later import can replace them by."""
+    """Say whose bibliographies the files are, and give the library name by which a later import can replace them."""
 
     user: str | None
     library: str | None
@@ -52,9 +51,9 @@ def read_articles(
     report: IndexReport,
     progress: Progress,
 ) -> Iterator[Record | Problem]:
-    """Fields that the configured criteria use are kept, beside esrec's own.
+    """Yield the articles of files and dicts, keeping any extra field that a configured criterion uses.
 
-    With no `name`, each file is a source of its own, and all dicts are one.
+    With no `name`, each file is an origin of its own, and all dicts share one.
     """
     if name is not None:
         check_id(name, "source")
@@ -105,7 +104,7 @@ def read_library(path: Path, owner: Owner) -> Iterator[Event | Problem]:
 
 
 def _as_save(record: Record, owner: Owner) -> Event:
-    """The entry goes with it, so that it is matched alike whether the article is indexed before or after."""
+    """Make a `save` event. It carries the entry, so that it matches alike whether it or the article comes first."""
     entry = record.article
     text = " ".join([entry.get("title", ""), entry.get("abstract", ""), *entry.get("keywords", ())])
     return Event(
@@ -120,7 +119,7 @@ def _as_save(record: Record, owner: Owner) -> Event:
 def read_tables(
     files: LevelFiles, options: ReadOptions, with_articles: bool, report: IndexReport
 ) -> tuple[ReadOptions, dict[LevelKind, LevelTable]]:
-    """The options that are left for the articles, and the tables."""
+    """Read the tables of levels, and return them after the options that are left for the articles."""
     tables: dict[LevelKind, LevelTable] = {}
     kinds: dict[str, LevelKind] = {"venues": "venue", "authors": "author", "affiliations": "affiliation"}
     own = {key: column for key, column in options.mapping.items() if key in OF_TABLES or not with_articles}
@@ -141,7 +140,7 @@ def each(sources: Any) -> Iterable[Any]:
 
 
 def _tracked(file: ArticleFile | EventFile, path: Path, progress: Progress) -> Iterator[Any]:
-    """A file that cannot be read, or breaks off, is one more problem: the other files still load."""
+    """Yield a file's items and report progress. A bad or broken-off file is a `Problem`, so the others still load."""
     try:
         for count, item in enumerate(file):
             if count % PROGRESS_EVERY == 0:

@@ -1,4 +1,4 @@
-"""What a user can say about a file that the file cannot say for itself."""
+"""Define the options by which a user states what cannot be detected in a file."""
 
 import codecs
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Articles as BibTeX, RIS or CSV, for reference managers and spreadsheets."""
+"""Write articles as BibTeX, RIS or CSV, for reference managers and spreadsheets."""
 
 import csv
 import io
@@ -156,7 +156,7 @@ def _type_of(article: Article) -> tuple[str, str, str]:
 
 
 def _type_by_venue(article: Article) -> str:
-    """A bare acronym may be a journal's or a conference's."""
+    """Guess the type from the venue. A bare acronym is not enough: it may be a journal's or a conference's."""
     venue = article.get("venue", "")
     if is_meeting(venue):
         return "conference"
@@ -166,13 +166,13 @@ def _type_by_venue(article: Article) -> str:
 
 
 def _sealed(article: Article, keys: tuple[str, ...]) -> Article:
-    """With a semicolon after a lone keyword or author whose comma would otherwise be read as parting two."""
+    """Put a semicolon after a lone keyword or author that would otherwise be split at its comma when read back."""
     lone = {key: article[key][0] for key in keys if len(article.get(key, ())) == 1}
     return article | {key: [f"{item};"] for key, item in lone.items() if len(READERS[key](item, Notation())) > 1}
 
 
 def _text(value: Any) -> str:
-    """On one line, so that no value can start a tag, an entry or a row."""
+    """Return a value as one line of text, so that no value can start a tag, an entry or a row."""
     if isinstance(value, list):
         return "; ".join(map(_text, value))
     return "" if value is None else one_line(str(value))

@@ -1,1 +1,1 @@
-"""A file of each type as rows."""
+"""Read each type of file as rows."""

@@ -1,4 +1,4 @@
-"""A file on disk as text: unpacked, decoded and held within the limits."""
+"""Read a file on disk as text: unpack it, decode it and enforce the limits on size."""
 
 import gzip
 import io
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias, cast
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, cast
 
 import chardet
 
@@ -27,6 +27,12 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 # A record's place in the file, and its values under the file's own names.
 Row: TypeAlias = tuple[str, dict[str, Any]]
 Rows: TypeAlias = Iterator[Row | Problem]
+
+
+class Cells(NamedTuple):
+    number: int  # of the line or row
+    values: list[Any]
+    repaired: bool = False  # its quote marks did not pair up
 
 
 class InputFile:
@@ -54,12 +60,12 @@ class InputFile:
 
     @cached_property
     def head(self) -> str:
-        """The start of the text, by which the format is recognised."""
+        """Return the start of the text, by which the format is recognised."""
         with self._open() as (_, stream):
             return io.TextIOWrapper(stream, self.encoding, "replace").read(_SAMPLE // 4).lstrip("\ufeff")
 
     def lines(self) -> Iterator[str]:
-        """Every line, with any line end as "\\n"."""
+        """Yield every line, with any kind of line end as "\\n"."""
         return chain.from_iterable(map(io.StringIO, self._blocks(MAX_RECORD)))
 
     def text(self) -> str:
@@ -85,7 +91,7 @@ class InputFile:
         )
 
     def _blocks(self, longest_line: int) -> Iterator[str]:
-        """Runs of whole lines. Checking these rather than each line keeps the limits cheap."""
+        """Yield runs of whole lines. Checking these rather than each line keeps the limits cheap."""
         line, unpacked, garbled = 1, 0, False
         with self._open() as (disk, stream):
             text = io.TextIOWrapper(stream, self.encoding, "replace")
@@ -109,7 +115,7 @@ class InputFile:
 
     @contextmanager
     def _open(self) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-        """The file on disk, and its unpacked bytes."""
+        """Open the file, and give both the raw stream and the unpacked one."""
         try:
             with self.path.open("rb") as disk:
                 yield disk, cast(BinaryIO, gzip.GzipFile(fileobj=disk)) if disk.peek(2)[:2] == b"\x1f\x8b" else disk

@@ -1,4 +1,4 @@
-"""The one JSON reader: JSON Lines, an array, a single record, or an API's reply around them."""
+"""Read JSON as rows: JSON Lines, an array, a single record, or an API's reply around them."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _RECORD_KEYS = ("title", "id", "doi", "DOI", "user", "Title")
 
 
 def json_format(head: str) -> str | None:
-    """JSON Lines if the first line is an object, or most are, so that a broken line spoils only itself."""
+    """Detect JSON. It is JSON Lines if the first line or most are objects, so a broken line spoils only itself."""
     lines = [line for line in map(str.strip, head.split("\n", 40)[:40]) if line]
     is_object = [bool(_START.match(line)) and line[0] == "{" and line[-1] == "}" for line in lines]
     if len(lines) > 1:
@@ -57,7 +57,7 @@ def _parse(text: str) -> Any:
 
 
 def _parse_leniently(text: str) -> list[Any]:
-    """What Python and jq write beyond the standard: NaN, half a surrogate pair, and several values in a row."""
+    """Parse what Python and jq write beyond the standard: NaN, half a surrogate pair, several values in a row."""
     decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
     values, position = [], 0
     try:

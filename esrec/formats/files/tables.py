@@ -1,15 +1,14 @@
-"""The one table reader: finds the header of a CSV, TSV, spreadsheet or HTML table, and names each row's cells."""
+"""Read a CSV, TSV, spreadsheet or HTML table as rows: split its lines, find its header and name each row's cells."""
 
+import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from esrec.formats.field_names import name_key
-from esrec.formats.files.delimited import Cells, split_lines
-from esrec.formats.files.input_file import InputFile, Rows
-from esrec.formats.files.scopus import funding_columns
+from esrec.formats.files.input_file import MAX_RECORD, Cells, InputFile, Rows
 from esrec.formats.files.workbooks import html_rows, is_workbook, workbook_sheets
 from esrec.formats.options import ReadOptions
 from esrec.types.report import Problem
@@ -29,7 +28,7 @@ class Table(NamedTuple):
 
 
 def open_table(source: InputFile, options: ReadOptions, known: Collection[str]) -> Table:
-    """With the separator, or the sheet, that shows most of the `known` column names."""
+    """Open a table with the separator, or the sheet, that shows most of the `known` column names."""
     if is_workbook(source):
         return _best_sheet(source, options, known)
     head = source.head
@@ -38,12 +37,12 @@ def open_table(source: InputFile, options: ReadOptions, known: Collection[str]) 
     if head.lstrip().startswith(("<?xml", "<!DOCTYPE", "<html", "%PDF")) or head.count("\0", 0, 1000) > 3:
         raise source.refusal("is XML, a web page or not text: export it as CSV, RIS, BibTeX or JSON")
     delimiter = max(",\t;|", key=lambda delimiter: _merit(head, delimiter, known))
-    cells = split_lines(source.lines(), delimiter, quoted=not _WEB_OF_SCIENCE_HEADER.search(head))
+    cells = _split_lines(source.lines(), delimiter, quoted=not _WEB_OF_SCIENCE_HEADER.search(head))
     return Table("TSV" if delimiter == "\t" else "CSV", "line", cells)
 
 
 def named_rows(source: InputFile, table: Table, known: Collection[str], header: list[str] | None = None) -> Rows:
-    """Each row's cells under their names. `header` is for a table that has none."""
+    """Yield each row's cells under their column names. Give `header` for a table that has none."""
     rows = iter(table.cells)
     first_cell, score = None, 0
     if header is None:
@@ -52,14 +51,14 @@ def named_rows(source: InputFile, table: Table, known: Collection[str], header: 
         index, score = _header_among(start, known)
         first_cell, header = start[index].values[0], _names(start[index], source)
         rows = chain(start[index + 1 :], rows)
-    funding = funding_columns(header)
+    funding = _funding_columns(header)
     for row in rows:
         number, values, repaired = row
         if is_empty(values):
             continue
         if values[0] == first_cell and _score(values, known) >= max(1, min(2, score)):
             header = _names(row, source)  # joined files, or CNKI's header for each kind of publication
-            funding = funding_columns(header)
+            funding = _funding_columns(header)
             continue
         place = f"{table.unit} {number}"
         if values[0] in _TOTALS and all(_FIGURE.fullmatch(str(value)) for value in values[1:]):
@@ -77,8 +76,8 @@ def named_rows(source: InputFile, table: Table, known: Collection[str], header: 
 
 
 def _merit(head: str, delimiter: str, known: Collection[str]) -> tuple[int, int, int]:
-    """Known names count first. Under a header of one column, any separator in a row is text."""
-    if not (start := _start(split_lines(io.StringIO(head), delimiter))):
+    """Score a separator, first by the known names it reveals. Under a header of one column, any separator is text."""
+    if not (start := _start(_split_lines(io.StringIO(head), delimiter))):
         return 0, 0, 0
     index, score = _header_among(start, known)
     width, rows_split = len(start[index].values), sum(len(row.values) > 1 for row in start)
@@ -86,7 +85,7 @@ def _merit(head: str, delimiter: str, known: Collection[str]) -> tuple[int, int,
 
 
 def _header_among(start: list[Cells], known: Collection[str]) -> tuple[int, int]:
-    """The index and score of the first row with the most known names; if none has any, of the first full one."""
+    """Return the header's index and score: the first row with the most known names, or else the first full row."""
     scores = [_score(row.values, known) for row in start]
     merits = scores if any(scores) else [sum(value != "" for value in row.values) for row in start]
     index = merits.index(max(merits))
@@ -122,7 +121,7 @@ def _start(rows: Iterator[Cells]) -> list[Cells]:
 
 
 def is_empty(values: list[Any]) -> bool:
-    """Backticks alone are the fence around a table that was pasted from Markdown."""
+    """Tell whether all cells are blank. Backticks count as blank, since they fence a table pasted from Markdown."""
     for value in values:  # noqa: SIM110 (a generator here costs a tenth of the time of reading events)
         if not isinstance(value, str) or value.strip().strip("`"):
             return False
@@ -135,7 +134,7 @@ def _score(values: list[Any], known: Collection[str]) -> int:
 
 
 def _names(row: Cells, source: InputFile) -> list[str]:
-    """A repeated name gets trailing stars, which keep it apart and are ignored when names are matched."""
+    """Return a header's column names. A repeated one gets trailing stars, which are ignored when names are matched."""
     if len(row.values) > _MAX_COLUMNS:
         raise source.refusal(f"has a header over the limit of {_MAX_COLUMNS:,} columns")
     names: dict[str, None] = {}
@@ -144,3 +143,116 @@ def _names(row: Cells, source: InputFile) -> list[str]:
         starred = (name + "*" * count for count in range(10))
         names[next((free for free in starred if free not in names), f"column {index}")] = None
     return list(names)
+
+
+# A cell that a program kept from becoming a formula or a number: '=1+1 and ="007"
+_GUARDED = re.compile(r"""'('*\s*[=+\-@＝＋－＠].*)|="([^"]*)\"""", re.DOTALL)
+
+
+def _split_lines(lines: Iterable[str], delimiter: str, *, quoted: bool = True) -> Iterator[Cells]:
+    """Split lines of CSV or TSV into cells. A stray quote mark spoils at most its own row.
+
+    `quoted` is false for Web of Science, which writes quote marks as plain text.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    numbered = enumerate(lines, 1)
+    for number, line in numbered:
+        if '"' not in line or not quoted:
+            cells = line.rstrip("\n").split(delimiter)
+            yield Cells(number, _unguarded(cells if quoted else [*map(_unquoted, cells)], line))
+            continue
+        taken = [line]
+        while taken:
+            try:
+                cells = next(
+                    csv.reader(_feed(taken, numbered), delimiter=delimiter, strict=True, skipinitialspace=True)
+                )
+            except csv.Error:
+                spoilt, taken = (taken[:-1], taken[-1:]) if len(taken) > 1 else (taken, [])  # the last may start a row
+                for text in spoilt:
+                    yield Cells(number, _split_loosely(text, delimiter), repaired=True)
+                    number += 1
+            else:
+                yield Cells(number, _unguarded(cells, "".join(taken)))
+                break
+
+
+def _feed(taken: list[str], numbered: Iterator[tuple[int, str]]) -> Iterator[str]:
+    """Yield the row's first line, then as many more as the parser asks for, adding those to `taken`."""
+    yield taken[0]
+    length = 0
+    for _, line in numbered:
+        taken.append(line)
+        if (length := length + len(line)) > MAX_RECORD:
+            return
+        yield line
+
+
+def _split_loosely(line: str, delimiter: str) -> list[str]:
+    """Split a line with unpaired quote marks. A cell that opens with one runs on to a piece that ends with one."""
+    pieces = line.rstrip("\n").split(delimiter)
+    last_closing = max((index for index, piece in enumerate(pieces) if piece.rstrip().endswith('"')), default=-1)
+    cells, start = [], 0
+    while start < len(pieces):
+        end, piece = start, pieces[start].strip()
+        if piece.startswith('"') and piece.count('"') % 2 and (piece == '"' or not piece.endswith('"')):
+            ends = (index for index in range(start + 1, last_closing + 1) if pieces[index].rstrip().endswith('"'))
+            end = next(ends, start)
+        cell = delimiter.join(pieces[start : end + 1]).strip()
+        cells.append(cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == '"' == cell[-1] else cell)
+        start = end + 1
+    return cells
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = len(cell) > 1 and cell[0] == '"' == cell[-1] and '"' not in cell[1:-1].replace('""', "")
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
+
+
+def _unguarded(cells: list[str], line: str) -> list[str]:
+    if "'" not in line and '="' not in line:
+        return cells
+    return list(map(_without_guard, cells))
+
+
+def _without_guard(cell: str) -> str:
+    guarded = _GUARDED.fullmatch(cell)
+    return guarded[guarded.lastindex or 0] if guarded else cell
+
+
+# Later columns whose values are unmistakable. The last may have been typed over, where it ran past the header.
+_LANDMARKS = {"source": re.compile("Scopus"), "eid": re.compile(r"2-s2\.0-\d+")}
+
+
+class FundingColumns(NamedTuple):
+    """Realign Scopus rows, which have a cell for each of their funding texts, however many the header names."""
+
+    start: int
+    end: int
+    landmarks: Mapping[int, re.Pattern[str]]  # by column
+
+    def fitted(self, values: list[Any]) -> list[Any]:
+        surplus = self._surplus(values)
+        if not surplus or self.end + surplus < self.start:
+            return values
+        return [*values[: self.start], *[None] * (self.end - self.start), *values[self.end + surplus :]]
+
+    def _surplus(self, values: list[Any]) -> int:
+        """Return how far the row is out of step. The nearest match counts, as a user's own column may match too."""
+        offsets = [
+            place - column
+            for place, value in enumerate(values[self.start :], self.start)
+            for column, landmark in self.landmarks.items()
+            if landmark.fullmatch(str(value).strip())
+        ]
+        return min(offsets, key=abs, default=0)
+
+
+def _funding_columns(header: Sequence[str]) -> FundingColumns | None:
+    keys = list(map(name_key, header))
+    funding = [column for column, key in enumerate(keys) if key.startswith(("fundingdetails", "fundingtext"))]
+    if not funding or funding[-1] - funding[0] >= len(funding):
+        return None
+    start, end = funding[0], funding[-1] + 1
+    landmarks = {keys.index(key, end): pattern for key, pattern in _LANDMARKS.items() if key in keys[end:]}
+    return FundingColumns(start, end, landmarks)

@@ -1,1 +1,1 @@
-"""Tables of venue, author and affiliation levels."""
+"""Read tables of venue, author and affiliation levels, and look articles up in them."""

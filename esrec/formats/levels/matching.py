@@ -1,4 +1,4 @@
-"""Finding an article's venue, authors and affiliations in a table of ranks."""
+"""Look up an article's venue, authors and affiliations in a table of levels."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -39,7 +39,7 @@ _CHINESE_INSTITUTION = re.compile("大学|学院|研究院|研究所|医院|公�
 
 
 def venue_level(table: LevelTable, venue: str | None, issns: Sequence[str]) -> float | None:
-    """By ISSN, then by name, then by acronym."""
+    """Look up a venue's level by ISSN, then by name, then by acronym."""
     if (level := _best(table.by_issn, issns)) is not None or not venue:
         return level
     names, acronyms = _venue_keys(venue, bool(issns))
@@ -63,7 +63,7 @@ def _best(levels: dict[str, float], keys: Iterable[str]) -> float | None:
 
 
 def venue_key(name: str) -> str:
-    """What stays the same from year to year, and from one database to another."""
+    """Reduce a venue's name to what stays the same from year to year, and from one database to another."""
     words = [word for word in fold(name).split() if word not in _FILLERS]
     if not _MEETINGS.isdisjoint(words):  # "IEEE Software" is not "Software", so journals keep theirs
         words = [word for word in words if word not in _SPONSORS and not _EDITION.fullmatch(word)]
@@ -79,7 +79,7 @@ def is_meeting(venue: str) -> bool:
 
 
 def could_be_one_venue(one: str, other: str) -> bool:
-    """Exports abbreviate a venue in many ways. A workshop is not its conference."""
+    """Tell whether two names, however abbreviated, may mean one venue. A workshop is not its conference."""
     if is_side_event(without_brackets(one)) != is_side_event(without_brackets(other)):
         return False
     shorter, longer = sorted((one, other), key=lambda venue: len("".join(_naming_words(venue))))
@@ -98,7 +98,7 @@ def _naming_words(venue: str) -> list[str]:
 
 
 def _abbreviates(short: str, words: Sequence[str]) -> bool:
-    """As Natl does National, or as NeurIPS does the starts of several words."""
+    """Tell whether `short` abbreviates the first word, as Natl does, or the starts of several, as NeurIPS does."""
     if not short or not words:
         return not short
     letters = iter(words[0])
@@ -118,7 +118,7 @@ def acronym_key(text: str) -> str:
 
 
 def acronyms_in(name: str) -> list[str]:
-    """Those in "CHI", "CHI '21", "... (CHI)" and "..., CHI 2021, Yokohama"."""
+    """Find the acronyms in a name such as "CHI", "CHI '21", "... (CHI)" or "..., CHI 2021, Yokohama"."""
     is_aside = is_side_event(name)  # which does not share the rank of the conference that it names
     bracketed = _BRACKETS.findall(name) if not is_aside or name.rstrip().endswith(")") else []
     found = [match[1] for text in (name, *bracketed[-2:]) if (match := _ACRONYM.fullmatch(text.strip()))]
@@ -142,9 +142,9 @@ def _venue_keys(venue: str, has_issn: bool) -> tuple[list[str], list[str]]:
 
 
 def acronym_entries(acronym: str, name: str) -> list[str]:
-    """A venue's keys in `by_acronym`: alone, and with each topic of its name, or with "*" if that has none.
+    """Return a venue's keys in `by_acronym`: the acronym alone, and with each topic of its name, or else with "*".
 
-    Many conferences share an acronym. One that is spelled out must share a topic too.
+    Many conferences share an acronym, so a venue whose name is spelled out must share a topic too.
     """
     return [acronym, *(f"{acronym} {topic}" for topic in _topics(name, acronym) or ["*"])]
 
@@ -155,7 +155,7 @@ def _acronym_lookups(acronym: str, venue: str) -> list[str]:
 
 
 def _topics(name: str, acronym: str) -> list[str]:
-    """The starts of the words that say what a conference is about."""
+    """Return the first five letters of each word that says what a conference is about."""
     words = (word for word in fold(name).split() if word not in _GENERAL and not _EDITION.fullmatch(word))
     return [word[:5] for word in words if len(word) > 2 and not word.startswith(acronym) and word not in acronym]
 
@@ -166,7 +166,7 @@ def affiliation_key(name: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _institutions(affiliation: str) -> list[str]:
-    """Whole parts of an address only, since Nanjing University is not Nanjing University of Posts."""
+    """Return an address's keys, from whole parts only: Nanjing University is not Nanjing University of Posts."""
     parts = re.split(r"[,，()]", affiliation)
     pairs = map(" ".join, pairwise(parts))  # "University of California, Berkeley"
     starts = (affiliation[: end.end()] for end in _CHINESE_INSTITUTION.finditer(affiliation, 0, 100))

@@ -1,4 +1,4 @@
-"""Tables of ranks: Scimago, CORE, a CNKI journal list, or the user's own two columns."""
+"""Read a table of levels: Scimago, CORE, a CNKI journal list, or the user's own two columns."""
 
 import re
 import reprlib
@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from esrec.formats.field_names import Names, name_key
+from esrec.formats.files.dialects import listed
 from esrec.formats.files.input_file import InputFile
-from esrec.formats.files.recognition import listed
 from esrec.formats.files.tables import Table, is_empty, named_rows, open_table
 from esrec.formats.levels.matching import (
     acronym_entries,
@@ -65,7 +65,7 @@ def read_levels(
     kind: LevelKind,
     options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
 ) -> tuple[LevelTable, list[Problem]]:
-    """Levels from 0 to 4, and the rows that were left out. Raises BadFile if most rows have no level."""
+    """Return a table of levels from 0 to 4, and the rows left out. Raise BadFile if most rows have no level."""
     source = InputFile(path, options.encoding)
     mapping = {"name" if field == kind else field: column for field, column in options.mapping.items()}
     known = _COLUMNS.keys | set(map(name_key, mapping.values()))
@@ -90,7 +90,7 @@ def read_levels(
 
 
 def _with_header(table: Table) -> tuple[Table, list[str] | None]:
-    """The table, and a header for it if it has none."""
+    """Return the table, and a header for it if it has none."""
     rows = (row for row in table.cells if not is_empty(row.values))
     start = list(islice(rows, 5))
     table = table._replace(cells=chain(start, rows))
@@ -159,7 +159,7 @@ def _own_level(text: str) -> float:
 
 
 def _number(text: str) -> float:
-    """No level or SJR is in the thousands, so a comma is always a decimal mark."""
+    """Read a level or an SJR. Neither is ever in the thousands, so a comma is always a decimal mark."""
     try:
         return read_number(text.replace(",", "."), Notation("."))
     except Unreadable:
@@ -185,7 +185,7 @@ def _acronyms(entry: Entry) -> list[str]:
 
 
 def _undisputed(keyed: Iterable[tuple[str, Entry]]) -> dict[str, float]:
-    """Only the keys on whose level the entries of their newest edition agree."""
+    """Map each key to its level, leaving out a key if the entries of its newest edition disagree."""
     editions: dict[str, dict[str, set[float]]] = defaultdict(lambda: defaultdict(set))
     for key, entry in keyed:
         editions[key][entry.edition].add(entry.level)

@@ -1,1 +1,1 @@
-"""The cells of a row as clean values."""
+"""Turn the cells of a row into clean values."""

@@ -1,15 +1,17 @@
-"""Fields that are worked out from other sources: dates, links, notes and the like."""
+"""Derive fields from columns that hold them indirectly: dates, links, notes, marks of retraction and the like."""
 
 import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from esrec.formats.values import lists, marks
+from esrec.formats.field_names import name_key
+from esrec.formats.values import lists
 from esrec.formats.values.fields import PLAUSIBLE_YEARS, READERS
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_date
 from esrec.formats.values.text import plain_abstract
-from esrec.types.article import Article
+from esrec.formats.values.vocabulary import NOTICE_OF
+from esrec.types.article import LABELS, NOTICES, Article
 from esrec.types.identity import arxiv_id, normal_doi
 
 Deriver: TypeAlias = Callable[[Any, Notation, Article], Article]
@@ -35,7 +37,7 @@ _NOTED_REFERENCES = re.compile(r"^References: (.+)", re.DOTALL)
 
 
 class PartlyRead(Unreadable):
-    """A source that gave some fields, though not all that it should."""
+    """Signal that a value gave only some of the fields that it should. Those are in `found`."""
 
     def __init__(self, message: str, found: Article) -> None:
         super().__init__(message)
@@ -58,7 +60,7 @@ def _from_date(value: Any, notation: Notation, article: Article) -> Article:
 
 
 def _from_year(value: Any, notation: Notation, article: Article) -> Article:
-    """A column of years may hold whole dates."""
+    """Take the month from a column of years, which may hold whole dates."""
     is_date = type(value) is not int and "year" in article and len(text_of(value)) > 4
     return _from_date(value, notation, article) if is_date else {}
 
@@ -71,20 +73,20 @@ def _from_citation(value: Any, notation: Notation, article: Article) -> Article:
 def _from_link(value: Any, notation: Notation, article: Article) -> Article:
     if "doi" in article:
         return {}
-    links = (text_of(link).removesuffix(" [doi]") for link in (value if isinstance(value, list) else [value]))
+    links = (link.removesuffix(" [doi]") for link in _texts(value))
     return {"doi": READERS["doi"](next(filter(normal_doi, links), ""), notation)}
 
 
 def _from_note(value: Any, notation: Notation, article: Article) -> Article:
     found: Article = {}
-    for note in map(text_of, value if isinstance(value, list) else [value]):
+    for note in _texts(value):
         if references := _NOTED_REFERENCES.match(note):
             found["references"] = lists.read_references(references[1], notation)
             continue
         for field, pattern in _NOTED_COUNTS.items():
             if count := pattern.search(note):
                 found.setdefault(field, READERS["citations"](count[count.lastindex or 0], Notation(".")))
-        found |= marks.notice_in_note(note)
+        found |= _notice_in_note(note)
         if doi := _NOTED_DOI.search(note):
             found["doi"] = READERS["doi"](doi[1], notation)
     return found
@@ -114,12 +116,51 @@ def _from_subtitle(value: Any, notation: Notation, article: Article) -> Article:
 
 
 def _from_inverted_abstract(value: Any, notation: Notation, article: Article) -> Article:
-    """OpenAlex gives each word with its positions."""
+    """Rebuild an abstract from OpenAlex's inverted index, which gives each word with its positions."""
     try:
         words = sorted((position, word) for word, positions in value.items() for position in positions)
     except (AttributeError, TypeError):
         raise Unreadable("is not an inverted index") from None
     return {"abstract": plain_abstract(" ".join(word for _, word in words))}
+
+
+def _from_marked_type(value: Any, notation: Notation, article: Article) -> Article:
+    """Find the gravest notice among types such as "Article; Retracted Publication"."""
+    found = {NOTICE_OF.get(name_key(part)) for text in _texts(value) for part in text.split(";")}
+    return {"notice": next((notice for notice in NOTICES if notice in found), None)}
+
+
+def _from_updates(value: Any, notation: Notation, article: Article) -> Article:
+    """Mark a paper as retracted if a retraction was published about it. One that was only corrected still stands."""
+    return {"notice": "retracted"} if _from_marked_type(value, notation, article)["notice"] == "retraction" else {}
+
+
+def _notice_in_note(note: str) -> Article:
+    """Find a notice in a note, as esrec writes it or as EndNote and Zotero copy it from PubMed."""
+    lines = set(map(str.strip, note.split("\n")))
+    if not lines.isdisjoint(("Retracted Publication", "RETRACTED")):
+        return {"notice": "retracted"}
+    return next(({"notice": notice} for notice, label in LABELS.items() if label in lines), {})
+
+
+def _notice_if_set(notice: str, flag: Any) -> Article:
+    return {"notice": notice} if text_of(flag).strip().lower() in ("true", "yes", "y", "1") else {}
+
+
+def _from_host_type(value: Any, notation: Notation, article: Article) -> Article:
+    """Mark a conference paper by its venue's type, since OpenAlex calls the paper itself an article."""
+    is_in_proceedings = text_of(value) in ("conference", "proceedings-article")
+    return {"type": "conference"} if is_in_proceedings and article.get("type", "article") == "article" else {}
+
+
+def _from_conference(value: Any, notation: Notation, article: Article) -> Article:
+    """Mark an untyped paper whose venue is in a column of conferences. A sheet may say no more of the type."""
+    is_venue = "type" not in article and text_of(value).strip() == article.get("venue")
+    return {"type": "conference"} if is_venue else {}
+
+
+def _texts(value: Any) -> list[str]:
+    return [text_of(item) for item in (value if isinstance(value, list) else [value])]
 
 
 DERIVERS: dict[str, Deriver] = {
@@ -131,13 +172,13 @@ DERIVERS: dict[str, Deriver] = {
     "extra": _from_extra,
     "eprint": _from_eprint,
     "last_page": _from_last_page,
-    "retracted_flag": lambda value, *_: marks.notice_if_set("retracted", value),
+    "retracted_flag": lambda value, *_: _notice_if_set("retracted", value),
     "retraction_in": lambda *_: {"notice": "retracted"},
-    "paratext_flag": lambda value, *_: marks.notice_if_set("front matter", value),
-    "updates": lambda value, *_: marks.notice_if_updated(value),
-    "marked_type": lambda value, *_: marks.notice_among(value),
-    "host_type": lambda value, _, article: marks.conference_if_hosted(value, article),
-    "conference": lambda value, _, article: marks.conference_if_venue(value, article),
+    "paratext_flag": lambda value, *_: _notice_if_set("front matter", value),
+    "updates": _from_updates,
+    "marked_type": _from_marked_type,
+    "host_type": _from_host_type,
+    "conference": _from_conference,
     "subtitle": _from_subtitle,
     "inverted_abstract": _from_inverted_abstract,
     "subject_headings": lambda value, *_: {"keywords": lists.read_subject_headings(value)},

@@ -1,4 +1,4 @@
-"""How the value of each field is read."""
+"""Read and check the value of each field of an article."""
 
 import re
 import unicodedata
@@ -7,12 +7,13 @@ from datetime import date
 from typing import Any, TypeAlias
 
 from esrec.errors import InvalidRequest
+from esrec.formats.field_names import name_key
 from esrec.formats.values import lists
 from esrec.formats.values.lists import doi_in, text_of
-from esrec.formats.values.marks import read_notice
 from esrec.formats.values.notation import Ambiguous, Notation, Unreadable, read_date, read_number
 from esrec.formats.values.text import plain, plain_abstract
-from esrec.formats.values.vocabulary import normal_language, normal_type
+from esrec.formats.values.vocabulary import NOTICE_OF, normal_language, normal_type
+from esrec.types.article import NOTICES
 from esrec.types.identity import check_id, normal_doi
 
 ValueReader: TypeAlias = Callable[[Any, Notation], Any]
@@ -68,6 +69,13 @@ def _type(value: Any, notation: Notation) -> str:
 
 def _language(value: Any, notation: Notation) -> str:
     return normal_language(_text(value, notation))
+
+
+def _notice(value: Any, notation: Notation) -> str | None:
+    text = text_of(value).strip()
+    if text and name_key(text) not in NOTICE_OF:
+        raise Unreadable(f"is not one of {', '.join(NOTICES)}")
+    return NOTICE_OF.get(name_key(text))
 
 
 def _year(value: Any, notation: Notation) -> int | None:
@@ -137,7 +145,7 @@ READERS: dict[str, ValueReader] = {
     "issue": _text,
     "pages": _pages,
     "publisher": _text,
-    "notice": read_notice,
+    "notice": _notice,
     "published_as": _doi,
     "keywords": lists.read_keywords,
     "authors": lists.read_authors,

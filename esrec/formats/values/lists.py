@@ -1,4 +1,4 @@
-"""Authors, keywords, affiliations, references and ISSNs, from a list or from one cell."""
+"""Read authors, keywords, affiliations, references and ISSNs, from a list or from one cell."""
 
 import math
 import re
@@ -26,7 +26,7 @@ _ISSN = re.compile(r"(?<![\d-])(\d{4})[-–\s]?(\d{3}[\dX])(?![\d-])")
 
 
 def text_of(value: Any) -> str:
-    """A JSON value as text: a list gives its first item, and an object its name or date."""
+    """Return a JSON value as text. A list gives its first item, and an object gives its name or date."""
     while isinstance(value, list | tuple):
         value = value[0] if value else None
     if isinstance(value, dict):
@@ -53,7 +53,7 @@ def _name_of(thing: dict[str, Any]) -> str:
 
 
 def _is_tidy(value: Any) -> bool:
-    """Whether this is a list of texts that need no work, as in most JSON."""
+    """Tell whether this is a list of texts that need no cleaning, as in most JSON."""
     try:
         joined = " ".join(value) if type(value) is list else ""
     except TypeError:
@@ -84,7 +84,7 @@ def read_keywords(value: Any, notation: Notation) -> list[str]:
 
 
 def read_subject_headings(value: Any) -> list[str]:
-    """MeSH terms without their stars and qualifiers."""
+    """Read MeSH terms, without their stars and qualifiers."""
     return list(dict.fromkeys(filter(None, (item.partition("/")[0].strip("* ") for item in _items(_texts(value))))))
 
 
@@ -96,7 +96,7 @@ def read_affiliations(value: Any, notation: Notation) -> list[str]:
 
 
 def read_author_addresses(value: Any) -> list[str]:
-    """Dimensions writes "Rao, Kiran (Institute A; Institute B); Lind, Sara ()"."""
+    """Read affiliations as Dimensions writes them: "Rao, Kiran (Institute A; Institute B); Lind, Sara ()"."""
     text = text_of(value)
     return list(dict.fromkeys(_items(_IN_BRACKETS.findall(text) if text.endswith(")") else [text])))
 
@@ -116,7 +116,7 @@ def read_authors(value: Any, notation: Notation) -> list[str]:
 
 
 def _split_at_commas(text: str, notation: Notation) -> list[str]:
-    """Commas part people in "Lind S., Rao K.", names in "Lind, S.", and both in "Lind, S., Rao, K."."""
+    """Split authors at commas, which part people in "Lind S., Rao K.", names in "Lind, S.", or both at once."""
     if _CJK_NAMES.fullmatch(text):
         return re.findall(r"[^,，、\s]+", text)
     parts: list[str] = []
@@ -144,7 +144,7 @@ def _are_initials(text: str) -> bool:
 
 
 def _attach_initials(parts: list[str], text: str) -> list[str]:
-    """For a list in which a group or a person with one name upsets the pairs."""
+    """Join initials to the name before them, in a list where a group or a one-word name upsets the pairs."""
     if len(parts) == 3 and not _are_initials(parts[1]):
         return [text]
     names: list[str] = []
@@ -170,7 +170,7 @@ def read_references(value: Any, notation: Notation) -> list[str]:
 
 
 def doi_in(text: str) -> str | None:
-    """The first DOI in a citation or a link."""
+    """Return the first DOI in a citation or a link."""
     if not (match := _DOI_IN_TEXT.search(text)):
         return None
     doi = match[0].rstrip(".,;")
@@ -181,6 +181,6 @@ def doi_in(text: str) -> str | None:
 
 
 def read_issns(value: Any, notation: Notation | None = None) -> list[str]:
-    """Whatever else is in the field, such as an ISBN, is passed over."""
+    """Read the ISSNs in a value, ignoring anything else, such as an ISBN."""
     texts = (text.zfill(8) if text.isdigit() and len(text) > 4 else text for text in _texts(value))  # Excel drops zeros
     return list(dict.fromkeys(f"{start}-{end}" for start, end in _ISSN.findall(";".join(texts).upper())))

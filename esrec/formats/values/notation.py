@@ -1,9 +1,9 @@
-"""Numbers and dates as people and spreadsheets write them. What could be read in two ways is not guessed."""
+"""Read numbers, dates and times as people and programs write them. A value with two readings is not guessed."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple, cast
@@ -49,15 +49,15 @@ SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 class Unreadable(ValueError):
-    """A value that cannot be read. The message goes after the column's name and the value."""
+    """Signal that a value cannot be read. The message is shown after the column's name and the value."""
 
 
 class Ambiguous(Unreadable):
-    """A value with two readings. The message names the option that settles it."""
+    """Signal that a value has two readings. The message names the option that settles it."""
 
 
 class Notation(NamedTuple):
-    """How one column is written, where an option or the column's other values show it."""
+    """Describe how one column is written, as far as an option or the column's other values show it."""
 
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
@@ -93,7 +93,7 @@ def notation_of(values: Iterable[Any], options: ReadOptions) -> Notation:
 
 
 def read_number(value: Any, notation: Notation, *, whole: bool = False) -> float:
-    """`whole` says that only a whole number makes sense, which settles "1,234"."""
+    """Read a number. `whole` says that only a whole number makes sense, which settles "1,234"."""
     if isinstance(value, str):
         value = _number_in(_SPACED_GROUP.sub("", unicodedata.normalize("NFKC", value).strip()), notation, whole)
     if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < 1e18:
@@ -120,7 +120,7 @@ def _number_in(text: str, notation: Notation, whole: bool) -> float | None:
 
 
 def _readings(text: str) -> dict[DecimalMark, float]:
-    """The number that the text would be, by decimal mark."""
+    """Return the number that the text would be under each decimal mark."""
     readings: dict[DecimalMark, float] = {}
     if len(text) <= 40 and _NUMBER["."].fullmatch(text):
         readings["."] = float(text.replace(",", ""))
@@ -131,7 +131,7 @@ def _readings(text: str) -> dict[DecimalMark, float]:
 
 @lru_cache(maxsize=4096)
 def read_date(text: str, order: DateOrder | None = None) -> Date:
-    """As much of a date as the text gives. Of a range, the start."""
+    """Read as much of a date as the text gives. A range gives its start."""
     text = _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", text[:200]).strip())
     if _SERIAL.fullmatch(text):
         day = SPREADSHEET_EPOCH + timedelta(float(text))
@@ -167,3 +167,72 @@ def _full_year(digits: str) -> int:
         return int(digits)
     year = 2000 + int(digits)
     return year if year <= date.today().year + 1 else year - 100
+
+
+_NUMERIC_TIME = re.compile(r"\d{1,19}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?", re.ASCII)
+_CLOCK = re.compile(
+    r"(?:^|[\sT:])(?P<half>[上下]午)?\s?(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r"\s?(?P<meridiem>[ap]\.?m\b\.?)?\s?(?:Z|UTC|GMT)?\s?(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?"
+    r"(?P<year> \d{4})?$",
+    re.IGNORECASE,
+)
+_COMPACT_TIMES = {length: "%Y%m%d%H%M%S"[: length - 2] for length in range(4, 15, 2)} | {17: "%Y%m%d%H%M%S%f"}
+_FIRST_UNIX_TIME = datetime(1990, 1, 1, tzinfo=UTC).timestamp()  # a smaller number is something else
+_EVENT_YEARS = range(1970, datetime.now(UTC).year + 2)
+
+
+def read_time(value: Any, notation: Notation) -> datetime:
+    """Read the time of an event, and return it in UTC. A time with no zone is taken to be in UTC."""
+    text = str(value).strip()
+    try:
+        if len(text) > 80:
+            raise Unreadable("is not a time")
+        time = _time_from_number(text) if _NUMERIC_TIME.fullmatch(text) else _time_from_text(text, notation)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except Ambiguous:
+        raise
+    except (ValueError, OverflowError, OSError):
+        raise Unreadable("is not a time such as 2024-03-31T14:05:00Z") from None
+    if time.year not in _EVENT_YEARS:
+        raise Unreadable("is not a plausible time")
+    return time
+
+
+def _time_from_number(text: str) -> datetime:
+    digits = re.sub(r"[.,]0+$", "", text)
+    is_past_unix_time = len(digits) == 10 and digits.isdigit() and int(digits) < datetime.now(UTC).timestamp()
+    if digits.isdigit() and digits.startswith(("19", "20")) and len(digits) in _COMPACT_TIMES and not is_past_unix_time:
+        return datetime.strptime(digits, _COMPACT_TIMES[len(digits)])
+    number = float(text.replace(",", "."))
+    if number < 100_000:
+        return datetime(*SPREADSHEET_EPOCH.timetuple()[:3]) + timedelta(seconds=round(number * 86_400))
+    while number > 1e11:  # milliseconds, microseconds or nanoseconds
+        number /= 1000
+    if number < _FIRST_UNIX_TIME:
+        raise Unreadable
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _time_from_text(text: str, notation: Notation) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        clock = _CLOCK.search(text)
+    day_text = text[: clock.start()] + (clock["year"] or "") if clock else text
+    year, month, day, doubt = read_date(day_text, notation.date_order)
+    if doubt:
+        raise (Unreadable if notation.date_order else Ambiguous)(doubt)
+    if not year or not month or ":" in day_text:  # a clock that was not understood, as with a zone's name
+        raise Unreadable
+    midnight = datetime(year, month, day or 1)
+    return midnight + _since_midnight(clock) if clock else midnight
+
+
+def _since_midnight(clock: re.Match[str]) -> timedelta:
+    hour, minute, second = int(clock["hour"]), int(clock["minute"]), float((clock["second"] or "0").replace(",", "."))
+    if hour > 24 or minute > 59 or second >= 61:
+        raise Unreadable
+    if half := clock["meridiem"] or clock["half"]:
+        hour = hour % 12 + (12 if half[0] in "pP下" else 0)
+    offset = timedelta(hours=int(clock["hours"] or 0), minutes=int(clock["minutes"] or 0))
+    return timedelta(hours=hour, minutes=minute, seconds=second) - (-offset if clock["sign"] == "-" else offset)

@@ -1,10 +1,14 @@
-"""Marked-up text as plain text. Only known tags are removed, so that a real `<` survives."""
+"""Turn HTML, JATS and LaTeX into plain text.
+
+Only known tags are removed, so that a real `<` survives. Exports are rarely valid LaTeX (`%`, `&` and `$` appear
+unescaped), so it is never parsed as a whole: each command is replaced where it stands.
+"""
 
 import html
 import re
 import unicodedata
-
-from esrec.formats.values.latex import symbol_for, without_latex
+from functools import cache, lru_cache
+from typing import Any
 
 _BLOCK_TAGS = "p|br|div|sec|title|h[1-6]|li|ul|ol|list|list-item|label|abstract|abstracttext|table|tr|td|blockquote"
 _INLINE_TAGS = (
@@ -28,7 +32,7 @@ _HEADING = re.compile(r"\s*(?:abstract|summary|摘\s?要)(?:[ \t]*[:：\n—]|\.
 
 
 def is_plain(text: str) -> bool:
-    """True of most text, and far quicker than any regular expression."""
+    """Tell whether text needs no cleaning. Most does not, and this is far quicker than a regular expression."""
     if "<" in text or "&" in text or "\\" in text or "@" in text or "$" in text or "  " in text:
         return False
     if not text.isascii() and not unicodedata.is_normalized("NFC", text):
@@ -52,7 +56,7 @@ def plain_abstract(text: str) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Without entities, tags, LaTeX or e-mail addresses, but with its line breaks."""
+    """Remove entities, tags, LaTeX and e-mail addresses, but keep the line breaks."""
     if "&" in text:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
     if "<" in text:
@@ -60,7 +64,7 @@ def without_markup(text: str) -> str:
     if "/s" in text:
         text = _IEEE_SYMBOL.sub(lambda mark: mark[2] or symbol_for(mark[1]) or mark[0], text)
     if "\\" in text or "$" in text:
-        text = without_latex(text)
+        text = _without_latex(text)
     if "@" in text:
         text = _EMAIL.sub("", text)
     return text
@@ -75,3 +79,115 @@ def _character(name: str) -> str:
     entity = f"&{name};"
     character = html.unescape(entity)
     return character if len(character) <= 2 else entity  # unescape would read "&notes;" as "¬es;"
+
+
+_TOKEN = re.compile(
+    r"""\\(?P<escaped>[%&_#${}])
+    | (?P<accent>\\(?:["'`^~=.]|[cvuHkrdb](?=[\s{]))\s?(?:\{(?:\\[ij]|[A-Za-z])\}|\\[ij]\b\s?|[A-Za-z]))
+    | \\(?P<command>text(?:backslash|less|greater)|[A-Za-z]+)(?P<after>\{\}|\s|(?=\{))?
+    | (?P<space>\\[\\,;:\s])
+    | (?P<silent>\\[-/!()\[\]@]|[{}])""",
+    re.VERBOSE,
+)
+_MATH = re.compile(r"(?<!\\)\$\$?([^$]{1,500})(?<!\\)\$\$?(?!\d)")
+_FORMULA = re.compile(r"\$[^$]{0,80}[\^_]\{[^$]{1,80}\$|\\\(.{1,200}\\\)")
+_FRACTION = re.compile(r"\\[dt]?frac\s?\{([^{}]*)\}\{([^{}]*)\}")
+_LINK = re.compile(r"\\href\{[^{}]*\}")
+_TIE = re.compile(r"(?<=[\w.,])~(?=[\w\\])")
+_STYLE = re.compile(
+    r"em|it|bf|rm|sc|tt|sf|sl|cal|relax|noindent|limits|Bbb|left|right|[bB]igg?|(?:it|sc|up|sl)shape|bfseries|(?:script|display)style"
+    r"|emph|url|mbox|ensuremath|operatorname|boldsymbol|underline|text(?:it|bf|sc|tt|rm|sf|sl|su[bp]\w+)?|math[a-z]+"
+)
+_SYMBOLS = {
+    "textbackslash": "\\",
+    "textasciitilde": "~",
+    "textasciicircum": "^",
+    "textless": "<",
+    "textgreater": ">",
+    "textbar": "|",
+    "textunderscore": "_",
+    "textquotesingle": "'",
+    "textquotedbl": '"',
+    "textbraceleft": "{",
+    "textbraceright": "}",
+    "lt": "<",
+    "gt": ">",
+    "par": " ",
+    "LaTeX": "LaTeX",
+    "TeX": "TeX",
+}
+_LIGATURES = (("---", "—"), ("--", "–"), ("``", "“"), ("''", "”"))
+
+
+def from_bibtex(text: str) -> str:
+    """Convert a BibTeX value, in which braces, ties and dashes are LaTeX too."""
+    for typed, meant in _LIGATURES:
+        text = text.replace(typed, meant)
+    return _convert(_TIE.sub(" ", text) if "~" in text else text)
+
+
+def _without_latex(text: str) -> str:
+    """Convert LaTeX only if the text has a real command, so that `C:\\data` and `{1, 2}` survive."""
+    if _FORMULA.search(text):
+        return _convert(text)
+    for token in _TOKEN.finditer(text):
+        command = token["command"] or ""
+        if (
+            token["escaped"]
+            or token["accent"]
+            or _STYLE.fullmatch(command)
+            or (len(command) > 1 and symbol_for(command))
+        ):
+            return _convert(text)
+    return text
+
+
+def _convert(text: str) -> str:
+    if "$" in text:
+        text = _MATH.sub(_formula, text)
+    if "\\" not in text:
+        return text.replace("{", "").replace("}", "")
+    return _TOKEN.sub(_replacement, _FRACTION.sub(r"\1/\2", _LINK.sub("", text)))
+
+
+def _formula(match: re.Match[str]) -> str:
+    between_prices = match[1] != match[1].strip() and not any(sign in match[1] for sign in "\\^_=")
+    return match[0] if between_prices else match[1]
+
+
+def _replacement(token: re.Match[str]) -> str:
+    if token["accent"]:
+        return _rendered(token["accent"].replace("\\i", "i").replace("\\j", "j").strip())
+    if not (command := token["command"]):
+        return token["escaped"] or (" " if token["space"] else "")
+    if _STYLE.fullmatch(command):
+        return ""
+    if symbol := symbol_for(command):
+        is_letter_in_word = len(command) <= 2 and unicodedata.name(symbol[0], "").startswith("LATIN")
+        return symbol + " " if (token["after"] or "").isspace() and not is_letter_in_word else symbol
+    return "" if token["after"] == "" else token[0]  # an unknown command gives way to its argument
+
+
+def symbol_for(command: str) -> str:
+    """Return a command's symbol, such as α for alpha, or "" if it is not a symbol."""
+    return _SYMBOLS.get(command) or _rendered("\\" + command)
+
+
+@lru_cache(maxsize=4096)
+def _rendered(latex: str) -> str:
+    """Render one symbol or accented letter. A command that is unknown or needs arguments gives ""."""
+    try:
+        text = unicodedata.normalize("NFC", _converter().latex_to_text(latex))
+    except Exception:  # pylatexenc fails in many ways on a command without its arguments
+        return ""
+    return text.strip() if len(text) <= 3 or "\\" + text == latex else ""
+
+
+@cache
+def _converter() -> Any:
+    import logging
+
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    logging.getLogger("pylatexenc").addHandler(logging.NullHandler())
+    return LatexNodes2Text()

@@ -1,9 +1,9 @@
-"""One name for each kind of publication and each language, whatever an exporter calls it."""
+"""Give one name to each publication type, language and kind of notice, whatever an exporter calls it."""
 
 import re
 from functools import lru_cache
 
-from esrec.formats.field_names import name_key
+from esrec.formats.field_names import Names, name_key
 
 _TYPES = {
     "article": """journal article, article-journal, journal, journals, jour, ejour, jfull, j, research-article,
@@ -44,6 +44,14 @@ _LANGUAGES = """
     ta tam tamil; th tha thai; tr tur turkish türkçe; uk ukr ukrainian; ur urd urdu; vi vie vietnamese;
     zh chi zho chinese 中文 汉语 简体中文 繁體中文
 """
+_NOTICES = Names(
+    retracted="retracted | retracted publication | retracted article | withdrawn | withdrawn publication | tombstone",
+    retraction="retraction | retraction of publication | retraction notice | item withdrawal | withdrawal | removal",
+    correction="correction | correction notice | correction, addition | erratum | published erratum | corrigendum",
+    concern="concern | expression of concern",
+    **{"front matter": "front matter | back matter | paratext | journal issue"},
+)
+NOTICE_OF = {name_key(name): notice for notice, names in _NOTICES.fields.items() for name in names}
 _TYPE_OF = {name_key(name): kind for kind, names in _TYPES.items() for name in (kind, *names.split(","))}
 _CODE_OF = {name: names.split()[0] for names in _LANGUAGES.split(";") for name in names.split()}
 _PUBLISHER = re.compile(r"^(?:IEEE|IET|[A-Z]{2,5}) (?=Conferences|Journals|Magazines|Standards|Early|Books)")
@@ -51,7 +59,7 @@ _PUBLISHER = re.compile(r"^(?:IEEE|IET|[A-Z]{2,5}) (?=Conferences|Journals|Magaz
 
 @lru_cache(maxsize=1024)
 def normal_type(text: str) -> str:
-    """The common name of a publication type, else the text as it is."""
+    """Return the common name of a publication type, or else the text as it is."""
     kinds = [_TYPE_OF.get(name_key(part)) for part in _PUBLISHER.sub("", text).split(";")]
     # Web of Science writes "Article; Proceedings Paper" and "Article; Book Chapter".
     return "chapter" if "chapter" in kinds else next(filter(None, kinds), text.partition(";")[0])
@@ -59,6 +67,6 @@ def normal_type(text: str) -> str:
 
 @lru_cache(maxsize=1024)
 def normal_language(text: str) -> str:
-    """The ISO 639-1 code of the first language named, else the text in lower case."""
+    """Return the ISO 639-1 code of the first language named, or else the text in lower case."""
     first = re.split(r"[\s,;/_(\[-]", text.lower(), maxsplit=1)[0]
     return _CODE_OF.get(first, text.lower())
