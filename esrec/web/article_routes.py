@@ -1,19 +1,28 @@
-"""Routes that find and rank articles."""
+"""Serve the routes that find and rank articles, and the related-articles box for listed sites' anonymous visitors."""
 
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import BaseModel
 
 from esrec.errors import InvalidRequest, UnknownArticle
 from esrec.recommender import Recommender
-from esrec.types.article import Article
-from esrec.types.result import Result
-from esrec.web.access import TheCaller
+from esrec.types.article import Article, link_of
+from esrec.types.experiment import new_request_id
+from esrec.types.result import Hit, Result
+from esrec.web.dependencies import TheCaller, TheService
 from esrec.web.failures import Refusal
-from esrec.web.inputs import AnyListing, ArticleId, Listing, RelatedListing, SearchListing
-from esrec.web.replies import ARTICLE_REFERENCE, CatalogOverview
-from esrec.web.service import TheService
+from esrec.web.schemas import (
+    ARTICLE_REFERENCE,
+    AnyListing,
+    ArticleId,
+    CatalogOverview,
+    Listing,
+    Name,
+    RelatedListing,
+    SearchListing,
+)
 
 router = APIRouter(prefix="/v1", tags=["Articles"])
 
@@ -69,3 +78,61 @@ def _ranked(recommender: Recommender, asked: AnyListing, user: str | None) -> Re
     if asked.like or asked.text:
         raise InvalidRequest("Give `query` to search, or `like` or `text` for related articles, not both.", "query")
     return recommender.search(asked.query, user=user, **options)
+
+
+MOST_IN_A_BOX = 20
+SHOWN_AUTHORS = 4
+
+
+class BoxArticle(BaseModel):
+    id: str
+    title: str
+    authors: list[str]  # the first few
+    year: int | None
+    venue: str | None
+    link: str | None
+
+
+class Box(BaseModel):
+    request: str
+    articles: list[BoxArticle]
+
+
+async def from_a_listed_site(request: Request, response: Response, service: TheService) -> None:
+    """Refuse a site not in `box_origins`. Browsers send no Origin if the site's own server relays the request."""
+    listed, origin = service.recommender.settings.box_origins, request.headers.get("origin")
+    if origin in listed:
+        response.headers["Access-Control-Allow-Origin"] = str(origin)
+    elif not (listed and origin is None and request.headers.get("sec-fetch-site") == "same-origin"):
+        raise Refusal(403, "This site is not in `box_origins`.", "Origin")
+
+
+box = APIRouter(prefix="/box", tags=["The box"], dependencies=[Depends(from_a_listed_site)])
+
+
+@box.get("/related")
+def box_related(
+    like: Annotated[ArticleId, Query()], service: TheService, k: Annotated[int, Query(ge=1, le=MOST_IN_A_BOX)] = 5
+) -> Box:
+    """Visible articles like a visible one. Needs no token, and knows no reader."""
+    recommender = service.recommender
+    result = recommender.recommend(like, k=min(k, recommender.settings.t), visitor=new_request_id())
+    return Box(request=result.request, articles=[_box_article(hit) for hit in service.measured(result).hits])
+
+
+@box.post("/click", status_code=204)
+def box_click(request: Annotated[Name, Query()], article: Annotated[ArticleId, Query()], service: TheService) -> None:
+    """It counts in a running experiment, once, if that list showed the article. It is nobody's reading."""
+    service.recommender.click(request, article)
+
+
+def _box_article(hit: Hit) -> BoxArticle:
+    article = hit.article
+    return BoxArticle(
+        id=hit.id,
+        title=hit.title,
+        authors=article.get("authors", [])[:SHOWN_AUTHORS],
+        year=article.get("year"),
+        venue=article.get("venue"),
+        link=link_of(article),
+    )

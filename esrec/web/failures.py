@@ -1,4 +1,4 @@
-"""Turns every error into a status and one line, with the field at fault."""
+"""Turn every error into a status and a one-line message that names the field at fault."""
 
 import json
 import logging
@@ -17,8 +17,8 @@ from esrec.errors import (
     MissingIndex,
     UnknownArticle,
 )
-from esrec.web.inputs import ONE, SEVERAL
-from esrec.web.service import service_of
+from esrec.monitoring import Monitor
+from esrec.web.schemas import ONE, SEVERAL
 
 RETRY_SOON = {"Retry-After": "5"}
 
@@ -46,7 +46,7 @@ def engine_down() -> Refusal:
     return Refusal(503, "The search engine is unavailable. Try again shortly.", headers=RETRY_SOON)
 
 
-def explain_failures(app: FastAPI) -> None:
+def explain_failures(app: FastAPI, monitor: Monitor) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
         field = getattr(error, "field", "body" if error.status_code == 400 else "")
@@ -63,7 +63,7 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(EsrecError)
     async def failed(request: Request, error: EsrecError) -> Response:
         if isinstance(error, EngineUnavailable):
-            (await service_of(request)).monitor.fallbacks.labels("engine_unavailable").inc()
+            monitor.fallbacks.labels("engine_unavailable").inc()
         return _refusal_for(error).response()
 
 

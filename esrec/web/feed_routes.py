@@ -1,15 +1,19 @@
-"""Each reader's feed of new articles, and its address."""
+"""Serve each reader's Atom feed of new articles, and its address."""
 
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Annotated
+from uuid import NAMESPACE_URL, uuid5
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from fastapi import APIRouter, Query, Request, Response
 
-from esrec.web.access import TheReader
-from esrec.web.atom import atom_feed
+from esrec.types.article import Article, link_of
+from esrec.types.result import Hit
+from esrec.web.dependencies import TheReader, TheService
 from esrec.web.failures import Refusal
-from esrec.web.inputs import Arrived, arrived_since
-from esrec.web.replies import FeedAddress
-from esrec.web.service import TheService
+from esrec.web.schemas import Arrived, FeedAddress, arrived_since
 
 FEED_LENGTH = 20
 
@@ -38,3 +42,48 @@ def feed(address: str, service: TheService, request: Request, new: Annotated[Arr
     )
     hits = service.measured(result).hits
     return AtomResponse(atom_feed(hits, recommender.settings.index, address, str(request.base_url)))
+
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def atom_feed(hits: Sequence[Hit], index: str, address: str, site: str) -> bytes:
+    """Write hits as an Atom feed (RFC 4287). Nothing from an article becomes markup."""
+    feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    _add(feed, "id", uuid5(NAMESPACE_URL, f"esrec:feed:{address}").urn)
+    _add(feed, "title", "New articles for you")
+    _add(feed, "updated", datetime.now(UTC).isoformat(timespec="seconds"))
+    _add(feed, "link", rel="self", href=f"{site}feeds/{address}")
+    _add(feed, "link", href=site)
+    _add(_add(feed, "author"), "name", "esrec")
+    feed.extend(_entry(hit, index) for hit in hits)
+    document: bytes = tostring(feed, "utf-8", xml_declaration=True)
+    return document
+
+
+def _entry(hit: Hit, index: str) -> Element:
+    entry, article = Element("entry"), hit.article
+    _add(entry, "id", uuid5(NAMESPACE_URL, f"esrec:{index}:{hit.id}").urn)
+    _add(entry, "title", hit.title, type="text")
+    _add(entry, "updated", article.get("arrived") or _published(article).isoformat())
+    if link := link_of(article):
+        _add(entry, "link", href=link)
+    for author in article.get("authors", ()):
+        _add(_add(entry, "author"), "name", author)
+    source = ", ".join(str(article[key]) for key in ("venue", "year") if key in article)
+    _add(entry, "content", "\n\n".join(filter(None, [source, article.get("abstract")])), type="text")
+    return entry
+
+
+def _published(article: Article) -> datetime:
+    try:
+        return datetime(article["year"], article.get("month", 1), 1, tzinfo=UTC)
+    except (KeyError, ValueError):
+        return UNDATED
+
+
+def _add(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
+    child = SubElement(parent, tag, {name: NOT_IN_XML.sub("", value) for name, value in attributes.items()})
+    child.text = NOT_IN_XML.sub("", text)
+    return child

@@ -1,6 +1,6 @@
-"""Reader tokens and feed addresses. Both come from one key, so every worker accepts them.
+"""Make and check reader tokens and feed addresses. Both come from one key, so every worker accepts them.
 
-Each holds the reader's `access` count, and ends when that moves on.
+Each holds the reader's `access` count, and is revoked by raising that count.
 """
 
 import hmac
@@ -54,7 +54,7 @@ class Keys:
         return Pass(claims["sub"], claims.get("access", 0))
 
     def feed_address(self, user: str, access: int = 0) -> str:
-        """The name, encrypted by AES-SIV, which gives the same address every time."""
+        """Encrypt the reader's name with AES-SIV, which gives the same address every time."""
         name = (f"{user}\0{access}" if access else user).encode()
         return urlsafe_b64encode(self._feeds.encrypt(name + bytes(-len(name) % NAME_BLOCK), None)).decode().rstrip("=")
 
@@ -77,7 +77,7 @@ def _checked(secret: str) -> bytes:
 
 
 def _local_key(home: Path) -> bytes:
-    """Stands in for the secret, so that feed addresses outlive the process."""
+    """Read or create a key on disk to stand in for the secret, so that feed addresses outlive the process."""
     path = home.expanduser() / "feed.key"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from esrec.web.guard import MAX_BODY_BYTES, MAX_URL_BYTES
+from esrec.web.middleware import MAX_BODY_BYTES, MAX_URL_BYTES
 from tests.web.serving import SLASHED, fault_of, ids_of
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from esrec.config import Settings
 from esrec.types.result import Hit
-from esrec.web.atom import atom_feed
+from esrec.web.feed_routes import atom_feed
 from esrec.web.keys import Keys
 from tests.web.serving import HOSTILE, SECRET
 

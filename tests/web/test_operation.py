@@ -12,7 +12,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from esrec.types.identity import MAX_ID_BYTES
-from esrec.web.inputs import MAX_EXCLUDED
+from esrec.web.schemas import MAX_EXCLUDED
 from tests.forwarder import DROP, Forwarder
 from tests.web.serving import ids_of, serving
 

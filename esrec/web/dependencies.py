@@ -1,17 +1,46 @@
-"""Who is calling, and for which reader they may act."""
+"""Give routes what they depend on: the shared service, who is calling, and the reader they may act for."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from esrec.errors import InvalidRequest
+from esrec.monitoring import Monitor
+from esrec.recommender import Recommender
 from esrec.types.identity import check_id
+from esrec.types.result import Result
 from esrec.web.failures import Refusal
-from esrec.web.inputs import User
-from esrec.web.service import TheService
+from esrec.web.keys import Keys, Pass
+from esrec.web.schemas import User
+
+
+@dataclass(frozen=True)
+class Service:
+    recommender: Recommender
+    keys: Keys
+    monitor: Monitor
+
+    def holder_of(self, shown: Pass | None) -> str | None:
+        """Return the reader whose pass this is, or None if there is no pass or it has been revoked."""
+        return shown.user if shown and self.recommender.access(shown.user) == shown.access else None
+
+    def measured(self, result: Result) -> Result:
+        self.monitor.observe(result.seconds)
+        if result.partial:
+            self.monitor.fallbacks.labels("partial").inc()
+        return result
+
+
+async def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(service_of)]
+
 
 bearer = HTTPBearer(auto_error=False, description="The service token or a reader token. None if there is no secret.")
 

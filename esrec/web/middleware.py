@@ -1,0 +1,175 @@
+"""Wrap every route: check a request's origin and size, limit how many run at once, and count and time them."""
+
+import time
+import traceback
+from contextlib import suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import anyio
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from esrec.engine.deadline import deadline
+from esrec.monitoring import Monitor
+from esrec.web.failures import Refusal, engine_down, log
+
+MAX_BODY_BYTES = 512 * 1024
+MAX_LIBRARY_BYTES = 10 << 20
+MAX_URL_BYTES = 16 * 1024
+
+BOX_PATHS = ("/box.js", "/box/related", "/box/click")  # its routes check the site themselves
+REPLY_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+class Guard:
+    """Refuse a request that is too large or from the wrong site, and add the security headers to every reply.
+
+    `local_only` is for a server with no secret, which only its own page and local programs may call.
+    """
+
+    def __init__(self, app: ASGIApp, local_only: bool) -> None:
+        self._app = app
+        self._local_only = local_only
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            _check_body_size(scope, received)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(REPLY_HEADERS)
+            await send(message)
+
+        app = self._app
+        try:
+            if scope["type"] == "http":
+                self._check(scope, Headers(scope=scope))
+        except Refusal as refusal:
+            app = refusal.response()
+        await app(scope, receive_within_limit, send_with_headers)
+
+    def _check(self, scope: Scope, headers: Headers) -> None:
+        if self._local_only:
+            _check_source(headers, is_for_other_sites=scope["path"] in BOX_PATHS)
+        if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
+            raise Refusal(414, f"A URL may have {MAX_URL_BYTES:,} bytes. Use POST /v1/rank for more.", "url")
+        _check_body_size(scope, int(headers.get("content-length", 0)))
+
+
+def _check_body_size(scope: Scope, size: int) -> None:
+    limit = MAX_LIBRARY_BYTES if scope.get("path") == "/v1/library/import" else MAX_BODY_BYTES
+    if size > limit:
+        raise Refusal(413, f"A body may have {limit:,} bytes.", "body")
+
+
+def _check_source(headers: Headers, is_for_other_sites: bool) -> None:
+    host = headers.get("host", "")
+    if not is_loopback(_name_in(host)):  # another site's name that resolves to this machine
+        raise Refusal(403, "Without ESREC_SECRET, this server answers only as localhost.", "Host")
+    if is_for_other_sites:
+        return
+    # Images and scripts of other sites send no Origin. A person who follows a link is let through.
+    embedded = (
+        headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document"
+    )
+    if embedded or headers.get("origin") not in (None, f"http://{host}"):
+        raise Refusal(403, "Without ESREC_SECRET, other sites may not call this server.", "Origin")
+
+
+def _name_in(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+# Together they leave some of the server's 40 threads free for the page, its files and the metrics.
+SLOTS, SLOTS_FOR_READY = 30, 4
+SECONDS, SECONDS_FOR_READY, SECONDS_FOR_A_WHOLE_LIBRARY = 10, 2, 120
+ENGINE_ROUTES = ("/v1/", "/feeds/", "/box/")
+WHOLE_LIBRARY_PATHS = ("/v1/library/import", "/v1/library/export", "/v1/profile/export")
+
+
+class Admission:
+    """Give each request that needs the engine a slot and a deadline, so that a hung engine stalls nothing else."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._slots = anyio.Semaphore(SLOTS)
+        self._slots_for_ready = anyio.Semaphore(SLOTS_FOR_READY)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope.get("path", "")
+        if path == "/ready":
+            slots, seconds = self._slots_for_ready, SECONDS_FOR_READY
+        elif path.startswith(ENGINE_ROUTES):
+            is_long = path in WHOLE_LIBRARY_PATHS or (scope["method"], path) == ("DELETE", "/v1/profile")
+            slots, seconds = self._slots, SECONDS_FOR_A_WHOLE_LIBRARY if is_long else SECONDS
+        else:
+            await self._app(scope, receive, send)
+            return
+        with deadline(seconds):
+            with anyio.move_on_after(seconds) as waiting:
+                await slots.acquire()
+            if waiting.cancelled_caught:
+                await engine_down().response()(scope, receive, send)
+                return
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                slots.release()
+
+
+class Meter:
+    """Count and time requests. This takes the place of an access log, which would be a reading history."""
+
+    def __init__(self, app: ASGIApp, monitor: Monitor) -> None:
+        self._app = app
+        self._monitor = monitor
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+        answered = False
+
+        async def send_counted(message: Message) -> None:
+            nonlocal answered
+            if message["type"] == "http.response.start":
+                answered = True
+                route = getattr(scope.get("route"), "path", "other")  # the pattern, never the address asked for
+                self._monitor.requests.labels(route, message["status"]).inc()
+                if route.startswith(ENGINE_ROUTES):
+                    self._monitor.observe({"total": time.perf_counter() - started})
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_counted)
+        except Exception as error:
+            if scope["type"] != "http":
+                raise
+            # Without its message, which may quote the request.
+            log.error("Unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            if not answered:
+                await Refusal(500, "esrec failed. The server's log says where.").response()(
+                    scope, receive, send_counted
+                )
