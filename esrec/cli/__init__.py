@@ -1,1 +1,1 @@
-"""The command line: parse, call, print."""
+"""Implement the command line. Each command parses its arguments, calls the library and prints."""

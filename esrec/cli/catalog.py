@@ -1,43 +1,46 @@
-"""esrec index, embed and reindex."""
+"""Define the commands that change the catalogue: index, embed, reindex, correct, remove, edits and undo."""
 
-from collections.abc import Callable
+import reprlib
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from esrec.cli.common import FILE, progress_bar, settings_options
+from esrec.cli.common import (
+    FILE,
+    json_option,
+    option_group,
+    print_json,
+    print_problems,
+    progress_bar,
+    say,
+    settings_options,
+)
 from esrec.cli.reading import read_options
-from esrec.cli.summaries import embed_and_say, sum_up
-from esrec.cli.terminal import say
 from esrec.config import Settings
 from esrec.formats.options import ReadOptions
 from esrec.recommender import Recommender
+from esrec.types.report import Difference, IndexReport
 from esrec.types.text import counted
-
-RANK_OPTIONS = {
-    "affiliations": "Ranks of institutions: names, and levels from 0 to 4.",
-    "authors": "Ranks of authors: names, and levels from 0 to 4.",
-    "venues": "Venue levels: a Scimago, CORE or CNKI list, or two columns of your own.",
-}
-
 
 source_option = click.option(
     "--source", metavar="NAME", help="A name for the files' source, so that its next export corrects this one."
 )
-
-
-def rank_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for name, text in RANK_OPTIONS.items():
-        command = click.option(f"--{name}", type=FILE, multiple=True, help=text)(command)
-    return command
+_table_option = partial(click.option, type=FILE, multiple=True)
+level_options = option_group(
+    _table_option("--venues", help="Venue levels: a Scimago, CORE or CNKI list, or two columns of your own."),
+    _table_option("--authors", help="Ranks of authors: names, and levels from 0 to 4."),
+    _table_option("--affiliations", help="Ranks of institutions: names, and levels from 0 to 4."),
+)
 
 
 @click.command()
 @click.argument("files", nargs=-1, type=FILE)
 @source_option
 @click.option("--changes", is_flag=True, help="List the values that changed.")
-@rank_options
+@level_options
 @read_options
 @settings_options
 def index(
@@ -56,7 +59,7 @@ def index(
 @settings_options
 def embed(settings: Settings) -> None:
     """Give vectors to the articles that are new or changed. It can be stopped, and goes on where it stopped."""
-    embed_and_say(Recommender(config=settings), None)
+    _embed(Recommender(config=settings), None)
 
 
 @click.command()
@@ -65,7 +68,7 @@ def embed(settings: Settings) -> None:
 @click.option("--rollback", is_flag=True, help="Serve the previous index again.")
 @click.option("--cancel", is_flag=True, help="Drop an unfinished rebuild, and take writes again.")
 @source_option
-@rank_options
+@level_options
 @read_options
 @settings_options
 def reindex(
@@ -99,3 +102,117 @@ def reindex(
             )
         say("Swapped in the new index. The old one is kept for `esrec reindex --rollback`.")
         sum_up(recommender, report, None)
+
+
+@click.command()
+@click.argument("article")
+@click.argument("fields", nargs=-1, required=True, metavar="FIELD=VALUE...")
+@settings_options
+def correct(settings: Settings, article: str, fields: tuple[str, ...]) -> None:
+    """Set an article's fields, whatever its sources say now or later. An empty value clears a field."""
+    pairs = [field.partition("=") for field in fields]
+    if not all(sign for _, sign, _ in pairs):
+        raise click.UsageError("Write each correction as FIELD=VALUE, such as venue='Journal of Crossings'.")
+    Recommender(config=settings).correct(article, **{name.strip().lower(): value for name, _, value in pairs})
+    say("Corrected. `esrec undo` takes it back.")
+
+
+@click.command()
+@click.argument("articles", nargs=-1, required=True)
+@settings_options
+def remove(settings: Settings, articles: tuple[str, ...]) -> None:
+    """Remove articles by id or DOI. They stay out when loaded again. Readers' events for them are kept."""
+    say(f"Removed {counted(Recommender(config=settings).remove(articles), 'article')}.")
+
+
+@click.command()
+@json_option
+@settings_options
+def edits(settings: Settings, as_json: bool) -> None:
+    """List the corrections and removals that are in force."""
+    found = Recommender(config=settings).edits()
+    if as_json:
+        print_json(found)
+        return
+    for edit in found:
+        say(f"{edit.time[:10]}  {'removed  ' if edit.removed else 'corrected'}  {edit.title} ({edit.id})")
+        for correction in edit.corrections:
+            say(f"  {_difference_in_words(correction)}")
+    say(f"{counted(len(found), 'edit')}.")
+
+
+@click.command()
+@click.argument("article")
+@settings_options
+def undo(settings: Settings, article: str) -> None:
+    """Take back an article's corrections, or restore one that was removed."""
+    say(f"Undone for {Recommender(config=settings).undo(article)}.")
+
+
+_SHORT = reprlib.Repr()
+_SHORT.maxstring = 80
+
+
+def sum_up(
+    recommender: Recommender,
+    report: IndexReport,
+    ids: Collection[str] | None,
+    changes: bool = False,
+    catch_up: bool = False,
+) -> None:
+    """Print what was loaded, then embed it. The summary comes first because embedding is slow and may be stopped."""
+    _print_files(report)
+    for difference in report.changes if changes else ():
+        say(f"{difference.id}: {_difference_in_words(difference)}")
+    _print_counts(report, recommender.settings.index)
+    print_problems(report)
+    if recommender.has_model():
+        _embed(recommender, ids, catch_up)
+    if report.dropped:
+        raise SystemExit(1)
+
+
+def _embed(recommender: Recommender, ids: Collection[str] | None, catch_up: bool = False) -> None:
+    try:
+        with progress_bar() as progress:
+            report = recommender.embed(ids, progress, catch_up=catch_up)
+    except KeyboardInterrupt:
+        say("Stopped. All articles are searchable, and `esrec embed` goes on from here.", err=True)
+        raise
+    foreign = f"; {report.foreign:,} in other languages go by their words" if report.foreign else ""
+    waiting = f" Run `esrec embed` for {report.waiting:,} more." if report.waiting else ""
+    say(f"Embedded {counted(report.embedded, 'article')}{foreign}.{waiting}")
+
+
+def _difference_in_words(difference: Difference) -> str:
+    before, after = ("nothing" if value is None else _SHORT.repr(value) for value in difference[2:])
+    return f"{difference.field}: {before} -> {after}"
+
+
+def _print_files(report: IndexReport) -> None:
+    for file in report.files:
+        say(f"{file.path} ({file.format})")
+        for field, columns in file.columns.items():
+            say(f"  {field:<14}<- {', '.join(columns)}")
+        if file.unused:
+            more = f", and {len(file.unused) - 12} more" if len(file.unused) > 12 else ""
+            say(f"  Not used (see --map): {', '.join(file.unused[:12])}{more}")
+    for kind, share in report.matched.items():
+        say(f"The {kind} table matches {share:.1%} of the articles.")
+    if report.unmatched_venues:
+        say("Commonest unmatched venues:")
+        for venue, count in report.unmatched_venues:
+            say(f"  {count:>7,}  {venue}")
+
+
+def _print_counts(report: IndexReport, name: str) -> None:
+    if report.changed_fields:
+        say(f"Changed: {', '.join(f'{field} in {count:,}' for field, count in report.changed_fields.most_common())}.")
+    if report.deleted:
+        say(f"Deleted {counted(report.deleted, 'article')} that the source has withdrawn.")
+    if report.kept_out:
+        say(f"Kept out {counted(report.kept_out, 'record')} of removed articles: see `esrec edits`.")
+    say(
+        f"Added {report.added:,}, updated {report.updated:,}, unchanged {report.unchanged:,}, "
+        f"left out {report.dropped:,}. '{name}' holds {counted(report.total, 'article')}."
+    )

@@ -1,4 +1,4 @@
-"""esrec demo."""
+"""Define `esrec demo`, which ranks one topic for contrasting readers side by side."""
 
 from pathlib import Path
 
@@ -7,9 +7,9 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Table
 from rich.text import Text
 
-from esrec.cli.common import FILE, finish, progress_bar, settings_options
-from esrec.cli.tables import weights_line
-from esrec.cli.terminal import console
+from esrec.cli.common import FILE, console, finish, progress_bar, settings_options
+from esrec.cli.recommend import weights_line
+from esrec.cli.servers import run_server
 from esrec.config import Settings
 from esrec.demo import INDEX, READERS, TOPIC, build, topic_of
 from esrec.recommender import Recommender
@@ -34,8 +34,6 @@ def demo(settings: Settings, files: tuple[Path, ...], topic: str | None, serve: 
         console().print(f"Indexed {counted(report.total, 'paper')} in '{INDEX}'.{sample}\n")
         _compare(recommender, topic or (topic_of(recommender) if files else TOPIC))
     if serve and report.total:
-        from esrec.cli.serve import run_server
-
         run_server(recommender.settings, port=port, open_browser=True)
     finish(report)
 

@@ -1,4 +1,4 @@
-"""esrec tune and evaluate."""
+"""Define `esrec tune` and `esrec evaluate`, which score rankings on held-out events."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,9 +7,8 @@ import click
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
-from esrec.cli.common import FILE, finish, json_option, progress_bar, settings_options
+from esrec.cli.common import FILE, console, finish, json_option, print_json, progress_bar, say, settings_options
 from esrec.cli.reading import read_options
-from esrec.cli.terminal import console, print_json, say
 from esrec.config import Settings
 from esrec.evaluation import tuning
 from esrec.evaluation.comparison import Comparison, UseRow, by_use, compare, over_time

@@ -1,4 +1,4 @@
-"""esrec experiment."""
+"""Define `esrec experiment`, which compares two rankings on real visitors."""
 
 from pathlib import Path
 
@@ -6,10 +6,9 @@ import click
 from rich.box import SIMPLE_HEAD
 from rich.table import Table
 
-from esrec.cli.common import json_option, settings_options
-from esrec.cli.terminal import console, print_json, say
+from esrec.cli.common import console, json_option, print_json, say, settings_options
 from esrec.config import Settings
-from esrec.experiments.report import ExperimentReport
+from esrec.experiments.report import ExperimentReport, draw_report
 from esrec.recommender import Recommender
 from esrec.types.experiment import TEAMS, Ranker
 from esrec.types.text import counted
@@ -68,8 +67,6 @@ def report(settings: Settings, name: str, plot: Path | None, as_json: bool) -> N
     else:
         _print(found)
     if plot:
-        from esrec.experiments.plot import draw_report
-
         draw_report(found, plot)
         say(f"Drew {plot}", err=True)
 

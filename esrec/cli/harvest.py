@@ -1,16 +1,23 @@
-"""esrec harvest."""
+"""Define `esrec harvest`, which fetches articles from OAI-PMH and OpenAlex."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import click
 
 from esrec.catalog.sources import HarvestSource
-from esrec.cli.common import FILE, json_option, print_problems, progress_bar, settings_options
-from esrec.cli.summaries import sum_up
-from esrec.cli.terminal import print_json, say
+from esrec.cli.catalog import sum_up
+from esrec.cli.common import (
+    FILE,
+    json_option,
+    option_group,
+    print_json,
+    print_problems,
+    progress_bar,
+    say,
+    settings_options,
+)
 from esrec.config import Settings
 from esrec.harvest.describing import oai_source, openalex_source
 from esrec.recommender import Recommender
@@ -19,13 +26,11 @@ from esrec.types.text import counted
 
 LARGE = 50_000  # records
 
-
-def harvest_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    command = click.option("--full", is_flag=True, help="Fetch everything again, not only what changed.")(command)
-    command = click.option("--yes", "-y", is_flag=True, help="Do not ask before a large fetch.")(command)
-    return settings_options(command)
-
-
+harvest_options = option_group(
+    settings_options,
+    click.option("--yes", "-y", is_flag=True, help="Do not ask before a large fetch."),
+    click.option("--full", is_flag=True, help="Fetch everything again, not only what changed."),
+)
 name_option = click.option("--name", help="What to call the source. Using a name again replaces that source.")
 
 

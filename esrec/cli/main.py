@@ -1,4 +1,4 @@
-"""The `esrec` command. A subcommand's module is imported only when it runs, so that `--help` is quick."""
+"""Define the `esrec` command. A subcommand's module is imported only when it runs, so that `--help` is quick."""
 
 from importlib import import_module
 from typing import Any
@@ -12,25 +12,25 @@ COMMANDS = {
     "index": ("catalog", "Add or update articles from export files."),
     "harvest": ("harvest", "Fetch articles from OAI-PMH or OpenAlex, and keep them up to date."),
     "embed": ("catalog", "Give vectors to the articles that are new or changed."),
-    "convert": ("convert", "Print a file's articles as JSON Lines."),
-    "correct": ("edits", "Set an article's fields, whatever its sources say."),
-    "remove": ("edits", "Remove articles from the catalogue, and keep them out."),
-    "edits": ("edits", "List the corrections and removals."),
-    "undo": ("edits", "Take back a correction or a removal."),
+    "convert": ("reading", "Print a file's articles as JSON Lines."),
+    "correct": ("catalog", "Set an article's fields, whatever its sources say."),
+    "remove": ("catalog", "Remove articles from the catalogue, and keep them out."),
+    "edits": ("catalog", "List the corrections and removals."),
+    "undo": ("catalog", "Take back a correction or a removal."),
     "reindex": ("catalog", "Rebuild the catalogue behind its alias, or roll back."),
     "recommend": ("recommend", "Recommend articles for a reader, liked articles or a text."),
     "search": ("recommend", "Search, and rank the hits by a reader's weights."),
-    "show": ("show", "Show one article."),
-    "feedback": ("feedback", "Record, import or withdraw what readers did."),
-    "profile": ("profile", "Show, set, export or delete a reader's profile and library."),
+    "show": ("recommend", "Show one article."),
+    "feedback": ("readers", "Record, import or withdraw what readers did."),
+    "profile": ("readers", "Show, set, export or delete a reader's profile and library."),
     "tune": ("evaluate", "Fit the catalogue's default weights to its readers."),
     "evaluate": ("evaluate", "Compare ranking methods on held-out events."),
     "experiment": ("experiment", "Compare two rankings on real visitors."),
     "attach": ("portal", "Write esrec.toml for an index that you already have."),
     "doctor": ("portal", "Check the set-up, and say how to fix what is wrong."),
-    "proxy": ("proxy", "Re-rank searches on their way to the engine."),
-    "serve": ("serve", "Serve the HTTP API, the page and the feeds."),
-    "engine": ("engine", "Start, stop or inspect the local engine."),
+    "proxy": ("portal", "Re-rank searches on their way to the engine."),
+    "serve": ("servers", "Serve the HTTP API, the page and the feeds."),
+    "engine": ("servers", "Start, stop or inspect the local engine."),
 }
 EXTRAS = {
     "aiohttp": "server",
@@ -61,13 +61,13 @@ class Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
-        """The one place where errors become a line of text and an exit status."""
+        """Run the command. This is the one place where an error becomes a line of text and an exit status."""
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (EsrecError, OSError) as error:
-            from esrec.cli.terminal import printable
+            from esrec.cli.common import printable
 
             raise click.ClickException(printable(str(error))) from None
         except ModuleNotFoundError as error:

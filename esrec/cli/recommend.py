@@ -1,21 +1,22 @@
-"""esrec recommend and search."""
+"""Define the commands that print articles (recommend, search and show), and lay their results out as tables."""
 
 import re
-from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import click
 import orjson
+from rich.box import SIMPLE_HEAD
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-from esrec.cli.common import json_option, settings_options
-from esrec.cli.tables import print_result
-from esrec.cli.terminal import console, print_file, print_json, say
+from esrec.cli.common import console, json_option, option_group, print_file, print_json, say, settings_options
 from esrec.config import Settings
-from esrec.formats.writing import write_articles
+from esrec.formats.writing import ArticleFormat, write_articles
 from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
-from esrec.types.article import Json
-from esrec.types.result import Result
+from esrec.types.article import LABELS, Article, Json
+from esrec.types.result import Feedback, Hit, Result, Score
 
 Format = Literal["table", "json", "bibtex", "ris", "csv"]
 
@@ -36,7 +37,7 @@ def _filter(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter(f"this is not JSON ({error}).") from None
 
 
-OPTIONS: list[Callable[[Any], Any]] = [
+ranking_options = option_group(
     click.option("--user", help="The reader whose profile applies."),
     click.option("--weights", "--preset", "-w", metavar="A=1,B=2", help=f"Weights, or a preset: {', '.join(PRESETS)}."),
     click.option("-k", type=int, help="Hits on a page.  [default: 10]"),
@@ -63,13 +64,7 @@ OPTIONS: list[Callable[[Any], Any]] = [
     click.option("--format", type=click.Choice(["table", "json", "bibtex", "ris", "csv"]), default="table"),
     json_option,
     settings_options,
-]
-
-
-def ranking_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in reversed(OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 @click.command()
@@ -78,7 +73,7 @@ def ranking_options(command: Callable[..., Any]) -> Callable[..., Any]:
 @ranking_options
 def recommend(settings: Settings, explain: bool, format: Format, as_json: bool, **request: Any) -> None:
     """Recommend articles for a reader, liked articles or a text."""
-    _show(Recommender(config=settings).recommend(**request), "json" if as_json else format, explain)
+    _print_hits(Recommender(config=settings).recommend(**request), "json" if as_json else format, explain)
 
 
 @click.command()
@@ -91,15 +86,130 @@ def search(
 
     The query may hold "a phrase", -word and author:Name. Quote it whole, so that the shell passes those on.
     """
-    _show(Recommender(config=settings).search(" ".join(query), **request), "json" if as_json else format, explain)
+    _print_hits(Recommender(config=settings).search(" ".join(query), **request), "json" if as_json else format, explain)
 
 
-def _show(result: Result, format: Format, explain: bool) -> None:
+def _print_hits(result: Result, format: Format, explain: bool) -> None:
     if format == "json":
         print_json(result.to_dict())
     elif format == "table":
-        print_result(console(), result, explain)
+        _print_table(console(), result, explain)
     else:
         print_file(write_articles((hit.article for hit in result.hits), format))
         for note in result.notes:
             say(note, err=True)
+
+
+@click.command()
+@click.argument("article")
+@click.option("--format", type=click.Choice(get_args(ArticleFormat)), help="Print it as a file.")
+@json_option
+@settings_options
+def show(settings: Settings, article: str, format: ArticleFormat | None, as_json: bool) -> None:
+    """Show one article, by its id or DOI."""
+    found = Recommender(config=settings).article(article)
+    if as_json:
+        print_json(found)
+    elif format:
+        print_file(write_articles([found], format))
+    else:
+        table = Table.grid(padding=(0, 2))
+        table.add_column(style="dim", no_wrap=True)
+        table.add_column(overflow="fold")
+        for field in dict.fromkeys(["title", "authors", "year", "venue", *found]):
+            if (value := found.get(field)) is not None:
+                table.add_row(field, "; ".join(map(str, value)) if isinstance(value, list) else str(value))
+        console().print(table)
+
+
+ROOM_FOR_ARTICLE = 70  # with less, the criteria go below it
+SOURCES = {
+    "request": "as asked",
+    "stated": "set by the reader",
+    "learned": "learned from the reader's history",
+    "tuned": "the catalogue's, from esrec tune",
+    "settings": "from the settings",
+    "default": "esrec's defaults",
+}
+
+
+def weights_line(weights: dict[str, float], source: str) -> str:
+    return f"Weights ({SOURCES[source]}): " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items() if w)
+
+
+def _byline(article: Article) -> str:
+    authors = article.get("authors", [])
+    parts = [
+        authors[0] + " et al." * (len(authors) > 1) if authors else "",
+        str(article.get("year", "")),
+        f"cited {article['citations']:,}" if "citations" in article else "",
+    ]
+    return " · ".join(filter(None, parts))
+
+
+def feedback_in_words(feedback: Feedback) -> str:
+    said = [
+        "saved" * feedback.saved,
+        "dismissed" * feedback.dismissed,
+        f"rated {feedback.rating}" * bool(feedback.rating),
+    ]
+    return ", ".join(filter(None, said)) or f"{feedback.action}ed"
+
+
+def _print_table(screen: Console, result: Result, explain: bool) -> None:
+    if result.hits:
+        names = [name for name, weight in result.weights.items() if weight]
+        in_columns = screen.width >= ROOM_FOR_ARTICLE + sum(len(name) + 2 for name in names)
+        table = Table(box=SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+        table.add_column("#", justify="right")
+        table.add_column("Article", overflow="fold")
+        for heading in ("Q", "was", *(names if in_columns else ())):
+            table.add_column(heading, justify="right", no_wrap=True)
+        for hit in result.hits:
+            description, values = _description(hit, explain), [_value(hit.criteria[name], hit.r) for name in names]
+            if not in_columns:
+                labelled = (
+                    Text.assemble((f"{name} ", "dim"), value) for name, value in zip(names, values, strict=True)
+                )
+                description, values = Text.assemble(description, "\n", Text("  ").join(labelled)), []
+            was = str(hit.content_rank) if "similarity" in result.weights else ""
+            table.add_row(str(hit.rank), description, f"{hit.q:.2f}", was, *values)
+        screen.print(table)
+        screen.print()
+        screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")
+        screen.print(weights_line(result.weights, result.weights_source))
+        screen.print(
+            "Q: lower is better. was: rank by content alone. Criteria run from 0 to 1; "
+            "* marks an article's largest regret, and ? an estimate.",
+            style="dim",
+        )
+    for note in result.notes:
+        screen.print(note, style="yellow")
+
+
+def _value(score: Score, worst: float) -> Text:
+    weakest = 0 < score.regret == worst
+    return Text(f"{'?' * score.missing}{'*' * weakest}{score.value:.2f}", style="yellow" if weakest else "")
+
+
+def _description(hit: Hit, explain: bool) -> Text:
+    notice = hit.article.get("notice")
+    mark = f"[{LABELS.get(notice, notice)}] " if notice else ""
+    text = Text.assemble((mark, "bold red"), (hit.title, "bold"), " (exact match)" * hit.exact_match)
+    facts = [_byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
+    facts += [f"also as {', '.join(hit.article['versions'])}"] if "versions" in hit.article else []
+    text.append(f"\n{' · '.join(filter(None, facts))}", style="dim")
+    for reason in hit.reasons:
+        text.append(f"\n{reason}", style="green")
+    for name, score in hit.criteria.items() if explain else ():
+        raw = ", ".join(f"{key} {_raw(value)}" for key, value in score.indicators.items())
+        text.append(f"\n{name}: regret {score.regret:.3f} ({raw})", style="cyan")
+    return text
+
+
+def _raw(value: object) -> str:
+    if isinstance(value, list):
+        return "/".join(value)
+    if isinstance(value, float):
+        return f"{value:.3g}"
+    return "unknown" if value is None else str(value)

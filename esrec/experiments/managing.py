@@ -1,4 +1,4 @@
-"""Starts, stops and reports on experiments."""
+"""Start, stop and report on experiments."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,7 +23,10 @@ class Experiments:
         return self._store.all()
 
     def start(self, name: str, control: StatedWeights = "engine", treatment: StatedWeights = "default") -> None:
-        """Each ranking is "engine", "default", a preset or weights. Other processes join within seconds."""
+        """Start interleaving two rankings, each "engine", "default", a preset or weights.
+
+        Other processes join within seconds.
+        """
         check_id(name, "name")
         rankers = self._ranker(control), self._ranker(treatment)
         self._catalog.check()

@@ -1,9 +1,10 @@
-"""What an experiment has shown so far."""
+"""Report on an experiment: tally its clicks, decide which ranking wins, and plot the result."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import lgamma, log
+from math import log
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ from esrec.types.article import Json
 from esrec.types.experiment import TEAMS, Experiment, Impression, Ranker
 
 NEGLIGIBLE = 0.03  # from an even share
+POSITIONS = 20
+RISK = 0.05
+PRIOR = 4  # wins and as many losses. It favours the moderate differences that rankings have
+SHARES = np.linspace(0, 1, 2001)[1:-1]
 
 
 class Position(NamedTuple):
@@ -77,11 +82,8 @@ def _verdict(tally: Json, interval: tuple[float, float]) -> str:
     return f"It is too early to say: {wins['treatment']:,} of {decided:,} chose the treatment, which could be chance."
 
 
-POSITIONS = 20
-
-
 def tally(impressions: Iterable[Impression], clicks: Iterable[tuple[str, str | None, str]]) -> Json:
-    """A list is won by the team with more clicks, and a reader by the team that won more of their lists."""
+    """Count the wins. A list goes to the team with more clicks, and a reader to the team that won more of theirs."""
     clicked = defaultdict(set)
     for request, user, article in clicks:
         clicked[request, user].add(article)
@@ -115,13 +117,11 @@ def _sign(number: int) -> int:
     return (number > 0) - (number < 0)
 
 
-RISK = 0.05
-PRIOR = 4  # wins and as many losses. It favours the moderate differences that rankings have
-SHARES = np.linspace(0, 1, 2001)[1:-1]
-
-
 def share_interval(wins: int, losses: int) -> tuple[float, float]:
-    bet = _log_beta(PRIOR + wins, PRIOR + losses) - _log_beta(PRIOR, PRIOR)
+    """Return a 95% interval for the treatment's share of the wins, valid however often it is looked at."""
+    from scipy.special import betaln  # slow to import
+
+    bet = betaln(PRIOR + wins, PRIOR + losses) - betaln(PRIOR, PRIOR)
     likelihood = wins * np.log(SHARES) + losses * np.log1p(-SHARES)
     is_plausible = bet - likelihood < log(1 / RISK)
     is_plausible[likelihood.argmax()] = True
@@ -136,5 +136,29 @@ def winner_of(interval: tuple[float, float]) -> Literal["control", "treatment"] 
     return "treatment" if low > 0.5 else "control"
 
 
-def _log_beta(a: int, b: int) -> float:
-    return lgamma(a) + lgamma(b) - lgamma(a + b)
+def draw_report(report: ExperimentReport, path: Path) -> None:
+    """Plot the readers' preference and the click-through by position. This alone needs the `plots` extra."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    figure.suptitle(f"{report.name}. {report.verdict}", parse_math=False, fontsize="medium")
+    preference, by_position = figure.subplots(1, 2)
+
+    preference.axvline(0.5, color="grey", linestyle=":")
+    preference.hlines(0, *report.interval, linewidth=8, alpha=0.4, color="C1")
+    if report.share is not None:
+        preference.plot(report.share, 0, "o", color="C1")
+    preference.set(title="Readers who prefer the treatment, 95% interval", xlim=(0, 1), yticks=[])
+    preference.xaxis.set_major_formatter(PercentFormatter(1))
+    preference.spines[["left", "top", "right"]].set_visible(False)
+
+    for team, marker in zip(TEAMS, "os", strict=True):
+        own = [row for row in report.positions if row.team == team]
+        by_position.plot([row.position for row in own], [row.click_through for row in own], marker=marker, label=team)
+    by_position.set(title="Click-through", xlabel="Position", ylim=(0, None))
+    by_position.xaxis.set_major_locator(MaxNLocator(integer=True))
+    by_position.yaxis.set_major_formatter(PercentFormatter(1))
+    by_position.spines[["top", "right"]].set_visible(False)
+    by_position.legend(frameon=False)
+    figure.savefig(path, dpi=150)
