@@ -1,4 +1,4 @@
-"""What esrec cannot do on an index, because of how it is mapped. Each loss is a sentence for `attach` and `doctor`."""
+"""Say what esrec cannot do on an index because of its mapping, in a sentence each for `attach` and `doctor`."""
 
 from collections.abc import Iterator
 
