@@ -1,4 +1,4 @@
-"""Prometheus metrics for the HTTP API and the proxy. No label holds a reader, an article or a query."""
+"""Keep Prometheus metrics for the HTTP API and the proxy. No label holds a reader, an article or a query."""
 
 import os
 from collections.abc import Mapping

@@ -252,7 +252,10 @@ def _is_ubi(sample: Iterable[Mapping[str, Any]]) -> bool:
 
 
 def _ubi_rows(rows: Iterable[Row | Problem]) -> Iterator[Row | Problem | None]:
-    """Yield a row for each UBI event or search hit that holds one, or None for an impression, search or the like."""
+    """Yield a row for each UBI event, which may be wrapped in a search hit.
+
+    An event that is not reading, such as an impression, a search or a scroll, gives None.
+    """
     for row in rows:
         if isinstance(row, Problem):
             yield row

@@ -104,7 +104,10 @@ def read_library(path: Path, owner: Owner) -> Iterator[Event | Problem]:
 
 
 def _as_save(record: Record, owner: Owner) -> Event:
-    """Make a `save` event. It carries the entry, so that it matches alike whether it or the article comes first."""
+    """Turn a library's entry into a `save` event.
+
+    The event carries the entry, so that it is matched alike whether the article is indexed before or after.
+    """
     entry = record.article
     text = " ".join([entry.get("title", ""), entry.get("abstract", ""), *entry.get("keywords", ())])
     return Event(

@@ -1,4 +1,4 @@
-"""Articles, and the tables that give them levels."""
+"""Define articles and their keys, the tables that give them levels, and notices such as retractions."""
 
 import re
 from dataclasses import dataclass, field
@@ -38,14 +38,14 @@ DERIVED_KEYS = {*FROM_GRAPH, *BOOKKEEPING, "arrived", "versions", "text", "spell
 
 
 class Origin(NamedTuple):
-    """What a record comes from. Loaded again, a source can correct what it said before."""
+    """Name what a record comes from. Loaded again, the same origin can correct what it said before."""
 
     name: str
     has_stable_ids: bool = False  # as a repository has, and a sheet that numbers its rows has not
 
 
 class Record(NamedTuple):
-    """An article as read. It has an `id` only if its source gave one."""
+    """Hold an article as it was read, and where. The article has an `id` only if its source gave one."""
 
     article: Article
     source: str  # as shown to the user, such as the file's path
@@ -58,7 +58,7 @@ LevelKind: TypeAlias = Literal["venue", "author", "affiliation"]
 
 @dataclass
 class LevelTable:
-    """Levels from 0 to 4 of venues, authors or affiliations, under normalised keys."""
+    """Hold levels from 0 to 4 of venues, authors or affiliations, under normalised keys."""
 
     by_name: dict[str, float] = field(default_factory=dict)
     by_issn: dict[str, float] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class LevelTable:
 
 
 def united(first: list[str], second: list[str]) -> list[str]:
-    """Both lists' values, without those of the second that the first has in any case."""
+    """Join two lists, leaving out the second's values that the first already has, ignoring case."""
     known = {value.casefold() for value in first}
     return first + [value for value in second if value.casefold() not in known]
 

@@ -1,4 +1,4 @@
-"""Moments, as they are stored and as people give them."""
+"""Write times as they are stored, and read them as people give them."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ def day_of(given: object, field: str) -> date:
 
 
 def moment_of(given: object, field: str) -> datetime:
-    """From a date, a time, or how long ago it was. With no zone it is UTC."""
+    """Read a date, a time, or a span ago such as "7d". A time with no zone is taken to be in UTC."""
     if isinstance(given, timedelta):
         return datetime.now(UTC) - given
     text = str(given).strip()

@@ -1,4 +1,4 @@
-"""What a reader did."""
+"""Define the events that record what readers did."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -17,7 +17,7 @@ MOST_SECONDS = 1e9
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One thing that a reader did. A rating makes the action `rate`."""
+    """Describe one thing that a reader did. Giving a rating makes the action `rate`."""
 
     user: str
     article: str
@@ -66,12 +66,12 @@ class Event:
 
     @property
     def happened_at(self) -> float:
-        """In seconds since 1970, or 0 if unknown. Nothing happens after it is received."""
+        """Return the time in seconds since 1970, or 0 if it is unknown. It is never later than `received`."""
         return max((self.received or self.time).timestamp(), 0.0) if self.time else 0.0
 
     @property
     def said_at(self) -> float:
-        """What orders a reader's statements. One with no time counts from when it was received."""
+        """Return the time that orders a reader's events. One with no time counts from when it was received."""
         return self.received.timestamp() if self.received else self.happened_at
 
     def received_at(self, now: datetime) -> "Event":

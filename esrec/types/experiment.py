@@ -1,4 +1,4 @@
-"""An experiment, and the lists that it is judged by."""
+"""Define an experiment, and the impressions that it is judged by."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,14 +24,14 @@ class Experiment:
 
 
 class Draft(NamedTuple):
-    """The whole order behind a first page, which the later pages keep to."""
+    """Hold the whole interleaved order behind a first page, which the later pages keep to."""
 
     key: str
     picks: Sequence[tuple[int, int]]  # a checksum of each article's id, and its team
 
 
 class Impression(NamedTuple):
-    """One page that was shown."""
+    """Describe one page of results that was shown."""
 
     request: str
     user: str | None

@@ -1,4 +1,4 @@
-"""What an article is known by: ids, DOIs and fingerprints."""
+"""Normalise and check what identifies an article: ids, DOIs and fingerprints."""
 
 import re
 from hashlib import blake2b
@@ -27,18 +27,18 @@ _ARXIV = re.compile(
 
 
 def arxiv_id(text: str) -> str | None:
-    """Without its version, from an id, a link, a DOI or a citation such as "arXiv:2101.00001v2 [cs]"."""
+    """Return the unversioned arXiv id in an id, a link, a DOI or a citation such as "arXiv:2101.00001v2 [cs]"."""
     match = _ARXIV.fullmatch(normal_doi(text) or text.strip().lower())
     return match["number"] if match else None
 
 
 def arxiv_doi(text: str) -> str | None:
-    """The one name that all those share."""
+    """Return the DOI of an arXiv paper, which is the same for every spelling that `arxiv_id` reads."""
     return f"10.48550/arxiv.{number}" if (number := arxiv_id(text)) else None
 
 
 def normal_doi(text: str) -> str | None:
-    """The bare lower-case DOI, from any of its spellings; None if the text is not one."""
+    """Return the bare lower-case DOI from any of its spellings, or None if the text is not a DOI."""
     if "10." not in text:
         return None
     text = text.strip().lower()
@@ -49,12 +49,12 @@ def normal_doi(text: str) -> str | None:
 
 
 def normal_name(name: str) -> str:
-    """An id as it is, and a DOI in its one spelling."""
+    """Normalise a DOI, and return any other id as it is."""
     return normal_doi(name) or name
 
 
 def spellings_of(name: str) -> list[str]:
-    """Those that a stored article may have it in, the most exact first."""
+    """Return the spellings under which an id or DOI may be stored, the most exact first."""
     return list(dict.fromkeys(filter(None, [name, normal_doi(name), arxiv_doi(name)])))
 
 
@@ -67,13 +67,13 @@ def title_digest(title: str) -> str:
 
 
 def fingerprint(article: Article) -> str:
-    """A hash of title, year and first author, which is the same in every export of a paper."""
+    """Hash the title, year and first author, which gives the same value in every export of a paper."""
     authors = article.get("authors")
     return digest(title_key(article["title"]), article.get("year", ""), surname(authors[0]) if authors else "")
 
 
 def article_id(article: Article) -> str:
-    """The file's own id, else the DOI, else a stable hash."""
+    """Return the file's own id, or else the DOI, or else the fingerprint."""
     return str(article.get("id") or article.get("doi") or fingerprint(article))
 
 

@@ -1,4 +1,4 @@
-"""People's names, in the forms that exports give them."""
+"""Parse people's names in the forms that exports give, and make the keys that they are matched by."""
 
 import re
 from functools import lru_cache
@@ -16,7 +16,7 @@ class Name(NamedTuple):
 
 
 def split_name(name: str) -> Name:
-    """From "Rao, Kiran V.", "Kiran V. Rao" or "Rao KV"."""
+    """Split a name such as "Rao, Kiran V.", "Kiran V. Rao" or "Rao KV" into given and family names."""
     before, comma, after = name.partition(",")
     words = before.split()
     if comma:
@@ -28,14 +28,14 @@ def split_name(name: str) -> Name:
 
 
 def surname(name: str) -> str:
-    """The last word of the family name. Stored fingerprints depend on it."""
+    """Return the last word of the family name. Stored fingerprints depend on this."""
     family = split_name(name).family
     return fold(family[-1]).rpartition(" ")[2] if family else ""
 
 
 @lru_cache(maxsize=1 << 16)
 def person_key(name: str) -> str:
-    """The first given name, or its initial, and the family name. Stored tables of levels depend on it."""
+    """Return the first given name, or its initial, and the family name. Stored tables of levels depend on this."""
     if _CHINESE.fullmatch(name):
         return _closed_up(name)
     given, family = split_name(name)
@@ -51,7 +51,7 @@ def person_key(name: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def keys_of_author(name: str) -> tuple[str, ...]:
-    """What an author is found by: "rao", "rao k" and "rao kiran", or "rao k." where only the initial is known."""
+    """Return an author's index keys: "rao", "rao k" and "rao kiran", or "rao k." if only the initial is known."""
     given, _, family = person_key(name).rpartition(" ")
     if not given:
         return (family,)
@@ -60,7 +60,7 @@ def keys_of_author(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 16)
 def keys_sought(name: str) -> tuple[str, ...]:
-    """Of the authors whom a typed name may mean, in either order."""
+    """Return the index keys of the authors whom a typed name may mean, with the family name first or last."""
     words = name.split()
     orders = [name]
     if "," not in name and len(words) > 1 and all(len(fold(word)) == 1 for word in words[2:]):

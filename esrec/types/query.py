@@ -1,4 +1,4 @@
-"""A query as scholars type it: words, "a phrase", -word and author:Name. Anything else is just words."""
+"""Parse a query as scholars type it: words, "a phrase", -word and author:Name. Anything else is just words."""
 
 import re
 import unicodedata
@@ -40,5 +40,5 @@ def parse_query(text: str) -> ParsedQuery:
 
 
 def spellings(words: str) -> list[str]:
-    """As typed, and closed up where it has hyphens."""
+    """Return the words as typed, and also without their hyphens if they have any."""
     return list(dict.fromkeys([words, _HYPHEN.sub("", words)]))

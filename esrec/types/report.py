@@ -1,4 +1,4 @@
-"""What a librarian has changed in the catalogue by hand."""
+"""Define what changes to the catalogue and imports report back: counts, problems, differences and edits."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from esrec.types.article import Article
 
 
 class Difference(NamedTuple):
-    """In one field of one article. None is no value."""
+    """Describe a change to one field of one article. None means that the field has no value."""
 
     id: str
     field: str
@@ -19,6 +19,8 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
+    """Describe a librarian's corrections to an article, or its removal."""
+
     id: str
     title: str
     time: str  # ISO 8601
@@ -37,7 +39,7 @@ MOST_IDS = 50_000
 
 
 class Problem(NamedTuple):
-    """A record that was left out, or a remark on one that was kept."""
+    """Describe a record that was left out, or remark on one that was kept."""
 
     source: str
     place: str
@@ -57,7 +59,7 @@ class FileSummary(NamedTuple):
 
 @dataclass
 class Report:
-    """Every problem is counted. The first thousand are kept, and so is any about a whole file."""
+    """Count every problem. The first thousand are kept, and so is any about a whole file."""
 
     dropped: int = 0
     remarks: int = 0
@@ -132,4 +134,4 @@ Progress: TypeAlias = Callable[[str, int, int], None]  # stage, done, total
 
 
 def ignore_progress(stage: str, done: int, total: int) -> None:
-    """The default `Progress`."""
+    """Do nothing. This is the default `Progress`."""

@@ -1,4 +1,4 @@
-"""The experiments on a catalogue, of which at most one is running."""
+"""Store a catalogue's experiments, of which at most one is running."""
 
 from contextlib import suppress
 
@@ -17,11 +17,11 @@ class ExperimentStore:
 
     @property
     def running(self) -> Experiment | None:
-        """As of a few seconds ago."""
+        """Return the running experiment, if any, as of a few seconds ago."""
         return next(iter(self.cache.get()), None)
 
     def all(self) -> list[Experiment]:
-        """Oldest first."""
+        """Return every experiment, the oldest first."""
         return [
             Experiment(e["name"], e["control"], e["treatment"], e["started"], e["stopped"], e["final"])
             for e in sorted(self._state.all("experiment"), key=lambda stored: stored["started"])
@@ -35,7 +35,10 @@ class ExperimentStore:
         self.cache.forget()
 
     def _poll(self) -> list[Experiment]:
-        """Every process that serves comes by here, so impressions expire even when no more are written."""
+        """Fetch the running experiment, and expire old impressions if that is due.
+
+        Every process that serves calls this, so impressions expire even when no more are written.
+        """
         with suppress(AccessDenied):  # credentials that may not see experiments still serve
             experiments = self.all()
             if experiments:

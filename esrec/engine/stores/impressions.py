@@ -1,4 +1,4 @@
-"""The log of lists shown and of clicks on them. It is apart from the events, so nothing in it counts as reading."""
+"""Log the lists shown and the clicks on them. The log is apart from the events, so none of it counts as reading."""
 
 import logging
 import threading
@@ -46,7 +46,7 @@ class ImpressionLog:
         ensure_index(self._connection, self._settings, "impressions")
 
     def add(self, impression: Impression) -> None:
-        """It returns at once: another thread writes."""
+        """Queue an impression and return at once. Another thread writes it."""
         self._waiting.append(impression)
         if self._scheduled.acquire(blocking=False):
             threading.Thread(target=self._flush_soon, daemon=False).start()  # so a program's end waits for it
@@ -62,9 +62,10 @@ class ImpressionLog:
                 log.warning("Logging %s failed (%s).", counted(len(batch), "impression"), type(error).__name__)
 
     def click(self, request: str, user: str | None, article: str, is_logging: bool) -> None:
-        """It counts only for an article of that list, which another process may be about to write.
+        """Log a click, if the list of that request showed the article.
 
-        A reader's is then stored on trust. An anonymous one waits, or anybody could fill the log.
+        Another process may have yet to write the list. A reader's click is then stored on trust, but an anonymous one
+        waits for the list, or anybody could fill the log.
         """
         shown = self._impression(request)
         if not shown and is_logging and not user:
@@ -76,7 +77,7 @@ class ImpressionLog:
             self._write_click(request, user, article, None)
 
     def draft_of(self, key: str) -> list[tuple[int, int]]:
-        """Empty unless the list's first page was shown lately."""
+        """Return the picks behind a list's first page, or none unless that page was shown within `DRAFT_LIFE`."""
         stored = self._document(key)
         if not stored or datetime.fromisoformat(stored["timestamp"]) <= datetime.now(UTC) - DRAFT_LIFE:
             return []
@@ -87,7 +88,7 @@ class ImpressionLog:
         return map(impression_from, self._documents(restricted(own, [_during(experiment)])))
 
     def clicks_during(self, experiment: Experiment) -> Iterator[tuple[str, str | None, str]]:
-        """Request, reader and article."""
+        """Yield the request, reader and article of each click made while the experiment ran."""
         documents = self._documents(restricted({"term": {"action_name": "click"}}, [_during(experiment)]))
         return ((click["query_id"], click.get("user_id"), clicked_in(click)) for click in documents)
 
@@ -177,7 +178,7 @@ APPLICATION = "esrec"
 
 
 def impression_document(impression: Impression) -> Json:
-    """What was typed is not kept."""
+    """Make the User Behavior Insights (UBI) document of an impression. What was typed is not kept."""
     return {
         **_common(impression.request, impression.user, impression.visitor, impression.time),
         "user_query": "",
@@ -192,7 +193,7 @@ def impression_document(impression: Impression) -> Json:
 
 
 def documents_of(impression: Impression) -> dict[str, Json]:
-    """By id. A draft is no UBI document, but it is erased and expires like one."""
+    """Return an impression's documents by id. A draft is not a UBI document, but is erased and expires like one."""
     documents = {impression.request: impression_document(impression)}
     if draft := impression.draft:
         documents[draft.key] = {"user_id": impression.user, "timestamp": impression.time, "draft": draft.picks}
@@ -214,7 +215,7 @@ def impression_from(document: Json) -> Impression:
 
 
 def click_document(request: str, user: str | None, article: str, shown: Impression | None) -> Json:
-    """`shown` is None if the process that showed the list has yet to write it."""
+    """Make the UBI document of a click. `shown` is None if the process that showed the list has yet to write it."""
     position = {"position": {"ordinal": shown.first_position + shown.ids.index(article)}} if shown else {}
     return {
         **_common(request, user, shown.visitor if shown else None, now_as_text()),

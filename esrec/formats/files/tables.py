@@ -189,7 +189,10 @@ def _feed(taken: list[str], numbered: Iterator[tuple[int, str]]) -> Iterator[str
 
 
 def _split_loosely(line: str, delimiter: str) -> list[str]:
-    """Split a line with unpaired quote marks. A cell that opens with one runs on to a piece that ends with one."""
+    """Split a line whose quote marks do not pair up.
+
+    A cell that opens with a lone quote mark runs on to a piece that ends with one, if there is any.
+    """
     pieces = line.rstrip("\n").split(delimiter)
     last_closing = max((index for index, piece in enumerate(pieces) if piece.rstrip().endswith('"')), default=-1)
     cells, start = [], 0

@@ -116,7 +116,10 @@ def read_authors(value: Any, notation: Notation) -> list[str]:
 
 
 def _split_at_commas(text: str, notation: Notation) -> list[str]:
-    """Split authors at commas, which part people in "Lind S., Rao K.", names in "Lind, S.", or both at once."""
+    """Split a list of authors at the commas that separate people.
+
+    Commas separate people in "Lind S., Rao K.", parts of a name in "Lind, S.", and both in "Lind, S., Rao, K.".
+    """
     if _CJK_NAMES.fullmatch(text):
         return re.findall(r"[^,，、\s]+", text)
     parts: list[str] = []
