@@ -7,12 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from esrec.ranking.vectors import Vector
+
 from benchmarks import corpus, vectors
 from esrec import Recommender
 from esrec.config import load_settings
-from esrec.embedding.loading import load_model
+from esrec.embedding.model import load_model
 from esrec.engine.transport import address_of
-from esrec.ranking.vectors import Vector
 from esrec.types.article import Article, Json
 from esrec.types.text import words_in
 from tests.portal.running import HTTP

@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from esrec.errors import EsrecError
-    from esrec.harvest.describing import oai_source, openalex_source
+    from esrec.harvest.sources import oai_source, openalex_source
     from esrec.portal.wrapper import personalize
     from esrec.ranking.vikor import vikor
     from esrec.recommender import Recommender
+    from esrec.types.alvector import ALVector
+    from esrec.types.auvector import AUVector
     from esrec.types.event import Event
     from esrec.types.result import Hit, Result
 
 __all__ = [
+    "ALVector",
+    "AUVector",
     "EsrecError",
     "Event",
     "Hit",
@@ -26,13 +30,15 @@ __all__ = [
 
 # Imported on first use, so that `import esrec` loads nothing heavy.
 _MODULES = {
+    "ALVector": "types.alvector",
+    "AUVector": "types.auvector",
     "EsrecError": "errors",
     "Event": "types.event",
     "Hit": "types.result",
     "Recommender": "recommender",
     "Result": "types.result",
-    "oai_source": "harvest.describing",
-    "openalex_source": "harvest.describing",
+    "oai_source": "harvest.sources",
+    "openalex_source": "harvest.sources",
     "personalize": "portal.wrapper",
     "vikor": "ranking.vikor",
 }

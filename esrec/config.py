@@ -22,7 +22,7 @@ Share: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class CriterionSettings(BaseModel):
-    """Defines a criterion as a weighted sum of numeric `indicators`, or as a categorical `field` scored by preference."""
+    """Defines a criterion as a weighted sum of numeric `indicators`, or by preferences over a categorical `field`."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -158,7 +158,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(config: str | Path | Settings | None = None, **given: Any) -> Settings:
-    """Load the settings from a file, or from others that are already loaded. Arguments that are None count as not given."""
+    """Load the settings from a file, or from others that are already loaded. None counts as not given."""
     given = {name: value for name, value in given.items() if value is not None}
     try:
         if isinstance(config, Settings):

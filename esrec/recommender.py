@@ -1,51 +1,60 @@
-"""The facade."""
+"""`Recommender` is the one object through which a program searches, recommends and keeps a catalogue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
+from esrec.catalog import editing
+from esrec.catalog.sources import HarvestSource, stored_sources
+from esrec.catalog.writer import Writer
 from esrec.config import Settings, load_settings
+from esrec.embedding.model import model_if_any
 from esrec.engine.connection import connect
+from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.bundle import Stores
+from esrec.errors import InvalidRequest
 from esrec.experiments.managing import Experiments
-from esrec.formats.loading import (
-    EventSources,
-    File,
-    Owner,
-    each,
-    read_events,
-    read_library,
-    read_ubi,
-)
+from esrec.formats import loading
+from esrec.formats.loading import ArticleSources, EventSources, File, LevelFiles, Owner
 from esrec.formats.options import ReadOptions
 from esrec.formats.writing import ArticleFormat
-from esrec.keeper import CatalogKeeper
-from esrec.pipeline.stages import Pipeline
-from esrec.pipeline.stopwatch import Stopwatch
+from esrec.harvest.harvesting import Announce, Harvester
+from esrec.maintenance import Maintenance
+from esrec.pipeline import Pipeline
+from esrec.ranking.criteria import Scorer, criterion_from
+from esrec.ranking.plan import Weighting
+from esrec.readers import rights
+from esrec.readers.cache import prepared
 from esrec.readers.feedback import Recorder
-from esrec.readers.rights import erase, export, revoke
-from esrec.readers.summary import SHOWN_ARTICLES, library_entries, library_file, summarise
-from esrec.readers.syncing import ProfileSync
+from esrec.readers.rights import SHOWN_ARTICLES
+from esrec.retrieval.retrievers import retriever_from
+from esrec.types.alvector import ALVector
 from esrec.types.article import Article, Json
-from esrec.types.auvector import StatedWeights
+from esrec.types.auvector import AUVector, StatedWeights
 from esrec.types.event import Action, Event
 from esrec.types.identity import check_id
-from esrec.types.profile import NOBODY, Profile, Tuned
-from esrec.types.report import ImportReport, Progress, ignore_progress
-from esrec.types.request import Options, Request, check_count, interests_in
+from esrec.types.profile import Profile
+from esrec.types.report import Edit, EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
+from esrec.types.request import Options, Request, check_count, interests_in, names_in
 from esrec.types.result import LibraryPage, Overview, ReaderSummary, Result
 
 LISTED_VENUES = 200
 
 
-class Recommender(CatalogKeeper):
-    """Search, recommendations and feedback over one catalogue. One instance serves any number of threads.
+class Recommender:
+    """Searches, recommends and takes feedback on one catalogue. One instance serves any number of threads.
 
-    `engine` is a URL, an `elasticsearch` or `opensearch-py` client, or None for the configured or local engine.
-    Further keywords override the settings in the environment and in `config`.
+    Args:
+        engine: A URL, an `elasticsearch` or `opensearch-py` client, or None for the configured or local engine.
+        index: The catalogue's name, or a portal's index.
+        config: A settings file, or settings that are already loaded.
+        **settings: Override those in the environment and in `config`, such as `method="paper"`.
+
+    Raises:
+        ConfigError: A setting is wrong.
     """
 
     def __init__(
@@ -60,15 +69,16 @@ class Recommender(CatalogKeeper):
             engine, settings["url"] = None, engine
         self.settings = load_settings(config, index=index, **settings)
         self.connection = connect(self.settings, engine)
-        stores = Stores.of(self.connection, self.settings)
-        super().__init__(stores, ProfileSync(stores))
-        self._catalog = self.stores.catalog
-        self._pipeline = Pipeline(self.stores)
-        self.experiments = Experiments(stores, self._pipeline.weigher.parse)
-        self._recorder = Recorder(self.stores, self._sync)
+        self.stores = Stores.of(self.connection, self.settings)
+        self.pipeline = Pipeline(self.stores)
+        self.experiments = Experiments(self.stores, self.pipeline.weigher.parse)
+        self._catalog, self._profiles = self.stores.catalog, self.pipeline.profiles
+        self._recorder = Recorder(self.stores, self._profiles)
 
     def __repr__(self) -> str:
         return f"Recommender(index={self.settings.index!r})"
+
+    # Lists
 
     def recommend(
         self,
@@ -78,20 +88,79 @@ class Recommender(CatalogKeeper):
         user: str | None = None,
         **options: Unpack[Options],
     ) -> Result:
-        """Articles like those liked (ids or DOIs) or like a text; with neither, those that suit the reader."""
-        return self._run(like=like, text=text, user=user, **options)
+        """Recommend articles like the liked ones or like a text. With neither, recommend what suits the reader.
+
+        Args:
+            like: Ids or DOIs.
+            text: Any text, such as a draft's abstract.
+            user: The reader whose weights and history apply.
+            **options: Weights, paging and filters, as `Options` lists them.
+
+        Returns:
+            One page of hits, each with its explanation.
+
+        Raises:
+            InvalidRequest: An argument is wrong.
+            UnknownArticle: No visible article has one of the liked names.
+
+        Example:
+            >>> rec.recommend("10.1109/tvcg.2011.185", weights=AUVector(similarity=2, recentness=1), k=5)
+        """
+        return self.pipeline.serve(self._request(like=like, text=text, user=user, **options))
 
     def search(self, query: str, *, user: str | None = None, **options: Unpack[Options]) -> Result:
-        """Words, with any "phrase", -word or author:Name. It also finds what the reader has read."""
-        return self._run(query=query or "", user=user, **options)
+        """Search by words, with any "phrase", -word or author:Name. It also finds what the reader has read.
+
+        Its other arguments, its result and its errors are those of `recommend`.
+        """
+        return self.pipeline.serve(self._request(query=query or "", user=user, **options))
+
+    def register_criterion(self, name: str, score: Scorer) -> None:
+        """Add a criterion that requests can weigh.
+
+        Args:
+            name: One word, which no other criterion has.
+            score: Gives an `ALVector` a number, of which more is better, or None if it is unknown.
+
+        Raises:
+            InvalidRequest: The name is taken.
+        """
+        self.pipeline.weigher.add(criterion_from(name, score))
+
+    def register_retriever(self, name: str, propose: Callable[[Request, list[ALVector]], Iterable[str]]) -> None:
+        """Add a source of candidates to every list.
+
+        Args:
+            name: Registering a name again replaces its retriever.
+            propose: Is given the request and its liked articles, and returns ids or DOIs, best first. The first `t`
+                that are visible and pass the request's filters become candidates.
+        """
+        self.pipeline.retrievers = self.pipeline.retrievers | {f"own {name}": retriever_from(propose)}
+
+    # Articles
 
     def article(self, name: str) -> Article:
-        """By id, or by DOI in any spelling."""
+        """Return an article's fields, given its id or its DOI in any spelling."""
         [id] = self.ids_of([name])
         return {**self._catalog.articles([id]).get(id, {}), "id": id}
 
+    def alvector(self, name: str) -> ALVector:
+        """Return what ranking knows of an article.
+
+        Args:
+            name: Its id, or its DOI in any spelling.
+
+        Raises:
+            UnknownArticle: No visible article has that name.
+        """
+        self._catalog.require_servable()
+        check_id(name, "article")
+        features = self.pipeline.features.view()
+        rows = self.pipeline.liked(self._request(like=name), features)
+        return features.public(rows, self.stores.profiles.counts.get())[0]
+
     def ids_of(self, names: Sequence[str]) -> list[str]:
-        """One for each name. All must be known."""
+        """Return the id for each id or DOI. All must be known."""
         for name in names:
             check_id(name, "article")
         self._catalog.require_servable()
@@ -99,14 +168,16 @@ class Recommender(CatalogKeeper):
 
     def overview(self) -> Overview:
         self._catalog.require_servable()
-        weigher, statistics = self._pipeline.weigher, self._catalog.statistics
+        weigher, statistics = self.pipeline.weigher, self._catalog.statistics
         venues = self._catalog.commonest("venue", LISTED_VENUES)
         return Overview(statistics.size, weigher.names, weigher.presets, self.settings.t, venues, statistics.years)
 
     def check(self) -> None:
-        """Raises unless requests can be served now."""
+        """Raise unless requests can be served now."""
         self._catalog.check()
         self._catalog.require_servable()
+
+    # Feedback
 
     def record(
         self,
@@ -119,24 +190,24 @@ class Recommender(CatalogKeeper):
         time: datetime | None = None,
         request: str | None = None,
     ) -> None:
-        """Once this returns the event is durable, and the reader's next recommendation reflects it.
+        """Record what a reader did. Once this returns, it is durable, and their next list in any process reflects it.
 
         `request` is that of the list which showed the article. It makes the event a click in an experiment too.
         """
         self.record_all([Event(user, article, action, rating, time or datetime.now(UTC), seconds, request=request)])
 
     def click(self, request: str, article: str) -> None:
-        """An anonymous visitor's. It counts in an experiment, and is nobody's reading."""
+        """Record an anonymous visitor's click. It counts in the running experiment and changes no profile."""
         check_id(request, "request")
         check_id(article, "article")
         self._recorder.click(request, None, article)
 
     def record_all(self, events: Iterable[Event]) -> None:
-        """As `record`, for some events at the cost of one. For thousands, use `import_events`."""
+        """Record some events at the cost of one. For thousands, use `import_events`."""
         self._recorder.record(events)
 
     def withdraw(self, user: str, article: str, action: Action | None = None) -> int:
-        """As if the reader had never touched the article, or never done that to it. Returns the number of events."""
+        """Take back all that the reader did to an article, or one action. Return the number of events."""
         check_id(user, "user")
         check_id(article, "article")
         return self._recorder.withdraw(user, article.strip(), action)
@@ -152,7 +223,7 @@ class Recommender(CatalogKeeper):
         options: ReadOptions | None = None,
         progress: Progress = ignore_progress,
     ) -> ImportReport:
-        """From files or `Event`s. With `user`, a file may be that reader's bibliography.
+        """Import events from files or `Event`s. With `user`, a file may be that reader's bibliography.
 
         It is known by the file's name, or by `library`. With `replace`, entries that it no longer has are withdrawn.
         """
@@ -160,45 +231,62 @@ class Recommender(CatalogKeeper):
         if library is not None:
             check_id(library, "library")
         if replace:
-            sources = list(each(sources))
+            sources = list(loading.each(sources))
             self._recorder.check_replaceable(user, {owner.library_of(s) for s in sources if not isinstance(s, Event)})
-        items = read_events(sources, options or ReadOptions(), owner, url_pattern, report, progress)
+        items = loading.read_events(sources, options or ReadOptions(), owner, url_pattern, report, progress)
         self._recorder.add(items, report, progress, replace)
         return report
 
     def import_ubi(self, index: str = "ubi_events", progress: Progress = ignore_progress) -> ImportReport:
-        """From a portal's index of User Behavior Insights events, in the same cluster. It is only read."""
+        """Import a portal's index of User Behavior Insights events, in the same cluster. It is only read."""
         report = ImportReport()
         hits = self.connection.scan(load_settings(self.settings, index=index).index, {})
-        self._recorder.add(read_ubi(index, ((hit["_id"], hit) for hit in hits), report), report, progress, False)
+        self._recorder.add(
+            loading.read_ubi(index, ((hit["_id"], hit) for hit in hits), report), report, progress, False
+        )
         return report
 
     def import_library(self, user: str, path: File, *, library: str, replace: bool = False) -> ImportReport:
-        """As `import_events`, for a file that a reader sent: whatever it holds, it can only make saves of theirs."""
+        """Import a file that a reader sent. Whatever it holds, it can only make saves of theirs."""
         check_id(user, "user")
         check_id(library, "library")
         report = ImportReport()
         if replace:
             self._recorder.check_replaceable(user, {library})
-        self._recorder.add(read_library(Path(path), Owner(user, library)), report, ignore_progress, replace)
+        self._recorder.add(loading.read_library(Path(path), Owner(user, library)), report, ignore_progress, replace)
         return report
 
-    def profile(self, user: str) -> ReaderSummary:
-        profile, tuned = self._to_show(user)
-        weighting = self._pipeline.context(self._request(user=user), profile, tuned).weighting
-        return summarise(self.stores, profile, weighting.weights, weighting.source)
+    # Readers
 
-    def library(self, user: str, *, page: int = 1, k: int = SHOWN_ARTICLES) -> LibraryPage:
-        """One page of all that the reader has touched, newest first."""
-        check_count(page, "page")
-        check_count(k, "k")
-        history = self._to_show(user)[0].history
-        return LibraryPage(
-            library_entries(self.stores, user, history.latest((page - 1) * k, page * k)), len(history), page
+    def auvector(self, user: str) -> AUVector:
+        """Return the weights that the reader's next list will be ranked by: stated, learned or default."""
+        return AUVector(**self._weighting(self._profile(user)).weights)
+
+    def profile(self, user: str) -> ReaderSummary:
+        profile = self._profile(user)
+        weighting = self._weighting(profile)
+        return ReaderSummary(
+            user=user,
+            weights=weighting.weights,
+            weights_source=weighting.source,
+            stated_weights=profile.stated_weights,
+            stated_interests=profile.stated_interests,
+            terms=[list(topic.label) for topic in profile.learned.topics],
+            events=len(profile.event_ids),
+            articles=len(profile.history),
+            library=rights.library_entries(self.stores, user, profile.history.latest(0, SHOWN_ARTICLES)),
         )
 
+    def library(self, user: str, *, page: int = 1, k: int = SHOWN_ARTICLES) -> LibraryPage:
+        """Return one page of all that the reader has touched, newest first."""
+        check_count(page, "page")
+        check_count(k, "k")
+        history = self._profile(user).history
+        entries = rights.library_entries(self.stores, user, history.latest((page - 1) * k, page * k))
+        return LibraryPage(entries, len(history), page)
+
     def export_library(self, user: str, format: ArticleFormat = "bibtex") -> str:
-        return library_file(self.stores, self._to_show(user)[0], format)
+        return rights.library_file(self.stores, self._profile(user), format)
 
     def set_profile(
         self,
@@ -209,9 +297,9 @@ class Recommender(CatalogKeeper):
         add_interests: Sequence[str] = (),
         remove_interests: Sequence[str] = (),
     ) -> None:
-        """Learning never overwrites these. An empty value clears one; None leaves it as it is."""
+        """State a reader's weights or interests, which learning never overwrites. An empty value clears one."""
         check_id(user, "user")
-        parsed = self._pipeline.weigher.parse(weights) if weights else {}
+        parsed = self.pipeline.weigher.parse(weights) if weights else {}
 
         def stated(profile: Profile) -> Profile:
             before = interests_in(profile.stated_interests if interests is None else interests)
@@ -223,48 +311,164 @@ class Recommender(CatalogKeeper):
             )
 
         self.stores.prepare_for_readers()
-        self._sync.rebuild(user, stated)
+        self._profiles.rebuild(user, stated)
 
     def export_profile(self, user: str) -> Json:
         check_id(user, "user")
-        return export(self.stores, self._sync, user)
+        return rights.export(self.stores, self._profiles, self.pipeline.readers.to_show(user))
 
     def delete_profile(self, user: str) -> int:
-        """Deletes all that is held on the reader and revokes their access. Returns how many events there were."""
+        """Delete all that is held on the reader, and revoke their access. Return how many events there were."""
         check_id(user, "user")
-        return erase(self.stores, self._sync, user)
+        return rights.erase(self.stores, self._profiles, user)
 
     def revoke(self, user: str) -> None:
-        """Ends the reader's tokens and feed address. New ones can be had at once."""
+        """End the reader's tokens and feed address. New ones can be had at once."""
         check_id(user, "user")
-        revoke(self.stores, self._sync, user)
+        rights.revoke(self.stores, self._profiles, user)
 
     def access(self, user: str) -> int:
-        """How often the reader's access has been revoked. A token or address holds only while this stays the same."""
+        """Return how often the reader's access has been revoked. A token holds only while this stays the same."""
         return self.stores.profiles.access_of([user])[user]
 
     def rebuild_profiles(self, progress: Progress = ignore_progress) -> int:
-        """From the events, for every reader. What they stated is kept. Returns their number."""
-        self._catalog.description.forget()
+        """Rebuild every reader's profile from their events, keeping what they stated. Return their number."""
+        self._catalog.metadata.forget()
         self.stores.events.refresh()
         sizes = self.stores.events.users()
-        self._sync.rebuild_all(sizes, progress, lambda user: ())
+        self._profiles.rebuild_all(sizes, progress)
         return len(sizes)
 
-    def _to_show(self, user: str) -> tuple[Profile, Tuned | None]:
+    # The catalogue
+
+    def index(
+        self,
+        sources: ArticleSources = (),
+        *,
+        source: str | None = None,
+        embed: bool = True,
+        options: ReadOptions | None = None,
+        progress: Progress = ignore_progress,
+        **ranks: Unpack[LevelFiles],
+    ) -> IndexReport:
+        """Add or update articles from files or dicts. Bad records are in the report, and the rest load.
+
+        They are searchable at once, and then `embed` runs on them. `source` names where they come from.
+        """
+        report, maintenance = IndexReport(), Maintenance(self.pipeline, progress)
+        options, tables = loading.read_tables(ranks, options or ReadOptions(), bool(sources), report)
+        maintenance.indexer.create()
+        with maintenance.changing(report, embed, tables) as change:
+            Writer(change).write(loading.read_articles(sources, source, options, self.settings, report, progress))
+        return report
+
+    def harvest(
+        self,
+        *sources: HarvestSource,
+        full: bool = False,
+        embed: bool = True,
+        progress: Progress = ignore_progress,
+        announce: Announce = lambda name, count: None,
+    ) -> IndexReport:
+        """Store and fetch these sources. With none, fetch what has changed in all that are stored."""
+        if not sources and not self.sources():
+            raise InvalidRequest("No source is stored: add one with `esrec harvest oai` or `esrec harvest openalex`.")
+        report, maintenance = IndexReport(), Maintenance(self.pipeline, progress)
+        maintenance.indexer.create()
+        with maintenance.changing(report, embed, job="harvest") as change:
+            Harvester(self.stores, change, progress, announce).harvest(sources, full)
+        return report
+
+    def sources(self) -> list[HarvestSource]:
+        return list(stored_sources(self.stores.state).values())
+
+    def forget_source(self, name: str) -> None:
+        """Stop harvesting a source. Its articles stay."""
+        if name not in stored_sources(self.stores.state):
+            raise InvalidRequest(f"No source is named {name!r}. `esrec harvest list` gives their names.", "name")
+        self.stores.state.delete("source", name)
+
+    def embed(
+        self, ids: Collection[str] | None = None, progress: Progress = ignore_progress, *, catch_up: bool = False
+    ) -> EmbedReport:
+        """Store the ALVectors of new and changed articles, among `ids` or among all. With a model, embed them too.
+
+        With `catch_up` it goes on to all, if others still have no embedding.
+        """
+        return Maintenance(self.pipeline, progress).embed(ids, catch_up)
+
+    def has_model(self) -> bool:
+        """Tell whether there is an embedding model. If one is wanted but cannot be had, the log says why, once."""
+        return model_if_any(self.settings.embedding_model) is not None
+
+    def correct(self, article: str, /, **fields: Any) -> None:
+        """Give an article values that hold whatever its sources say, until `undo`. None clears a field."""
+        corrections = editing.corrections_in(fields)
+        with Maintenance(self.pipeline).changing(IndexReport(), self._is_embedded) as change:
+            [id] = self._catalog.require(names_in(article, "article"))
+            editing.correct(change, id, corrections)
+
+    def remove(self, articles: str | Sequence[str]) -> int:
+        """Remove articles until `undo`. If one of the ids or DOIs is unknown, nothing is removed."""
+        with Maintenance(self.pipeline).changing(IndexReport(), embed=False) as change:
+            editing.remove(change, sorted(set(self._catalog.require(names_in(articles, "articles")))))
+        return len(change.deleted)
+
+    def edits(self) -> list[Edit]:
+        """Return the corrections and removals that are in force, oldest first."""
+        return editing.edits_of(ArticleIndex(self.connection, self.settings.index), self.stores.state)
+
+    def undo(self, article: str) -> str:
+        """Take back an article's corrections, or else its removal. Return its id."""
+        [name] = names_in(article, "article")
+        with Maintenance(self.pipeline).changing(IndexReport(), self._is_embedded) as change:
+            return editing.undo(change, name, self._catalog.resolve([name]).get(name))
+
+    def reindex(
+        self,
+        sources: ArticleSources | None = None,
+        *,
+        source: str | None = None,
+        force: bool = False,
+        embed: bool = True,
+        options: ReadOptions | None = None,
+        progress: Progress = ignore_progress,
+        **ranks: Unpack[LevelFiles],
+    ) -> IndexReport:
+        """Rebuild the catalogue from the sources, or else from the current index, and swap the alias."""
+        report, maintenance = IndexReport(), Maintenance(self.pipeline, progress)
+        options, tables = loading.read_tables(ranks, options or ReadOptions(), bool(sources), report)
+        items = loading.read_articles(sources or (), source, options, self.settings, report, progress)
+        maintenance.indexer.rebuild(None if sources is None else items, tables, force, report)
+        maintenance.follow_replacement(embed)
+        return report
+
+    def roll_back(self) -> None:
+        """Serve the index from before the last `reindex`. Calling it again undoes that."""
+        maintenance = Maintenance(self.pipeline)
+        maintenance.indexer.roll_back()
+        with maintenance.indexer.changing(IndexReport()) as change:
+            editing.apply_overrides(change)
+        maintenance.follow_replacement(self._is_embedded)
+
+    def cancel_reindex(self) -> None:
+        """Drop an unfinished rebuild, so that the catalogue takes writes again."""
+        Maintenance(self.pipeline).indexer.cancel()
+
+    @property
+    def _is_embedded(self) -> bool:
+        return self.stores.vectors.space is not None
+
+    def _profile(self, user: str) -> Profile:
         check_id(user, "user")
         self._catalog.require_servable()
-        return self._sync.to_show(user)
+        return self.pipeline.readers.to_show(user)
+
+    def _weighting(self, profile: Profile) -> Weighting:
+        request = self._request(user=profile.user)
+        return self.pipeline.plan(request, prepared(profile), self.pipeline.features.view()).weighting
 
     def _request(self, **given: Any) -> Request:
         given = {name: value for name, value in given.items() if value is not None}
         t = given.get("t", self.settings.t)
         return Request(**{"t": t, "k": min(t, self.settings.k) if isinstance(t, Integral) else 1, **given})
-
-    def _run(self, **given: Any) -> Result:
-        request, watch = self._request(**given), Stopwatch()
-        self._catalog.require_servable()
-        profile, tuned = self._sync.current(request.user) if request.user else (NOBODY, self.stores.profiles.tuned)
-        context = self._pipeline.enrolled(self._pipeline.context(request, profile, tuned))
-        watch.lap("profile")
-        return self._pipeline.result(context, watch)

@@ -6,7 +6,6 @@ criteria in `ranking/criteria.py` and the rules in `ranking/rank.py`.
 
 from typing import Literal, NamedTuple
 
-from esrec.types.auvector import Weights
 from esrec.types.profile import Fit
 from esrec.types.request import Request
 
@@ -21,13 +20,17 @@ class Scenario(NamedTuple):
     rules: tuple[str, ...]  # that override the order of Q, each over those before it
     fallbacks: tuple[str, ...] = ()  # retrievers for a list that the others leave short
     leaves_out: Literal["nothing", "disliked", "seen"] = "nothing"  # of the reader's history
-    beside_defaults: Weights = {}  # for a reader of whom something is known
+    added_interest: float = 0  # the weight of `interest` beside the defaults, for a reader of whom something is known
     stand_in: str | None = None  # takes the default weight of a criterion that the catalogue has no data for
 
     @property
     def is_search(self) -> bool:
         """Tell whether the hits must answer a query. Otherwise they are recommendations."""
         return self.similar_to == "query"
+
+
+def _fit(v: float = 1, **weights: float) -> Fit:
+    return Fit(weights, v)
 
 
 # The default weights were chosen on requests made from the training files of two public data sets: see docs/figures.md.
@@ -37,15 +40,14 @@ SEARCH = Scenario(
     basis="the query",
     similar_to="query",
     retrievers=("lexical", "known item", "author", "rare words", "dense", "reader's matches", "coread", "cocited"),
-    defaults=Fit(dict(similarity=0.76, authority=0.1, popularity=0.08, recentness=0.06), v=1),
+    defaults=_fit(similarity=0.76, authority=0.1, popularity=0.08, recentness=0.06),
     rules=("floor", "known items"),
 )
 PERSONAL = SEARCH._replace(
     name="personal",
     label="readers' searches",
-    defaults=Fit(
-        dict(similarity=0.27, authority=0.03, popularity=0.08, recentness=0.18, interest=0.27, coread=0.13, links=0.04),
-        v=1,
+    defaults=_fit(
+        similarity=0.27, authority=0.03, popularity=0.08, recentness=0.18, interest=0.27, coread=0.13, links=0.04
     ),
 )
 TEXT = Scenario(
@@ -54,10 +56,10 @@ TEXT = Scenario(
     basis="the text",
     similar_to="examples",
     retrievers=("lexical", "dense", "cited by the closest"),
-    defaults=Fit(dict(similarity=0.5, authority=0.08, popularity=0.04, recentness=0.23, cocited=0.15), v=1),
+    defaults=_fit(similarity=0.5, authority=0.08, popularity=0.04, recentness=0.23, cocited=0.15),
     rules=("variety", "floor"),
     leaves_out="disliked",
-    beside_defaults={"interest": 0.1},
+    added_interest=0.1,
     stand_in="similarity",
 )
 RELATED = TEXT._replace(
@@ -65,10 +67,14 @@ RELATED = TEXT._replace(
     label="related articles",
     basis="the liked articles",
     retrievers=("lexical", "dense", "coread", "cocited", "shared references", "cited by the closest"),
-    defaults=Fit(
-        dict(similarity=0.31, authority=0.07, popularity=0.04, recentness=0.23)
-        | dict(links=0.08, cocited=0.18, shared_references=0.09),
-        v=1,
+    defaults=_fit(
+        similarity=0.31,
+        authority=0.07,
+        popularity=0.04,
+        recentness=0.23,
+        links=0.08,
+        cocited=0.18,
+        shared_references=0.09,
     ),
 )
 READER = Scenario(
@@ -78,16 +84,17 @@ READER = Scenario(
     similar_to="reader",
     retrievers=("topics", "dense", "coread", "cocited"),
     fallbacks=("most read", "leading"),
-    defaults=Fit(
-        dict(similarity=0.13, authority=0.02, popularity=0.07, recentness=0.18, interest=0.23, coread=0.3, links=0.07),
-        v=1,
+    defaults=_fit(
+        similarity=0.13, authority=0.02, popularity=0.07, recentness=0.18, interest=0.23, coread=0.3, links=0.07
     ),
     rules=("variety", "floor", "topics"),
     leaves_out="seen",
 )
 SCENARIOS = {scenario.name: scenario for scenario in (SEARCH, PERSONAL, TEXT, RELATED, READER)}
+# A portal's own search supplies the candidates.
+PORTAL_SEARCH, PORTAL_PERSONAL = SEARCH._replace(retrievers=()), PERSONAL._replace(retrievers=())
 
-PAPERS_EXAMPLE = Fit(dict(similarity=0.5, authority=0.1, popularity=0.025, recentness=0.375), v=0.5)
+PAPERS_EXAMPLE = _fit(similarity=0.5, authority=0.1, popularity=0.025, recentness=0.375, v=0.5)
 
 
 def scenario_of(request: Request, knows_reader: bool) -> Scenario:
@@ -101,4 +108,4 @@ def scenario_of(request: Request, knows_reader: bool) -> Scenario:
 def as_in_the_paper(scenario: Scenario) -> Scenario:
     """Return the published method: the candidates are the best by their words, and the order is that of Q."""
     by_words = tuple(name for name in scenario.retrievers if name in ("lexical", "topics"))
-    return scenario._replace(retrievers=by_words, defaults=PAPERS_EXAMPLE, rules=(), beside_defaults={})
+    return scenario._replace(retrievers=by_words, defaults=PAPERS_EXAMPLE, rules=(), added_interest=0)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
-from esrec.types.vectors import Floats
 from esrec.types.article import FROM_GRAPH, Article
 from esrec.types.people import person_key
 from esrec.types.report import Progress, ignore_progress
+from esrec.types.vectors import Floats
 
 DAMPING = 0.85
 MOST_ITERATIONS = 100

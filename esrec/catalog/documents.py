@@ -12,7 +12,7 @@ from esrec.catalog.versions import work_keys
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.engine.stores.state import LevelStore
-from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
+from esrec.formats.level_matching import affiliation_rank, author_rank, venue_level
 from esrec.types.article import Article, LevelKind, LevelTable, notice_in_title
 from esrec.types.identity import KEY_FIELDS, fingerprint, title_digest
 from esrec.types.people import keys_of_author

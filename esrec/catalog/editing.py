@@ -70,7 +70,7 @@ def undo(change: Change, name: str, id: str | None) -> str:
     raise InvalidRequest(f"{name!r} has not been corrected or removed. `esrec edits` lists what has.", "article")
 
 
-def apply_again(change: Change) -> None:
+def apply_overrides(change: Change) -> None:
     """Apply the overrides in force to an index that dates from before some were made or undone."""
     overrides = [*change.removals.all, *change.corrections.all]
     edited = change.index.look_up((), {override.article["id"] for override in overrides})

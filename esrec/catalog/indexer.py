@@ -101,7 +101,7 @@ class Indexer:
             try:
                 yield lock
             finally:
-                self._catalog.description.forget()
+                self._catalog.metadata.forget()
 
     def _copy(self, current: ArticleIndex, change: Change, total: int) -> None:
         for batch in batched(current.scan(), ARTICLES_PER_BATCH):

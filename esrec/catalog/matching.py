@@ -14,7 +14,7 @@ import orjson
 
 from esrec.catalog.documents import forms_of
 from esrec.catalog.versions import abstracts_differ, are_versions, years_apart
-from esrec.formats.levels.matching import could_be_one_venue
+from esrec.formats.level_matching import could_be_one_venue
 from esrec.types.article import Article, Origin
 from esrec.types.identity import arxiv_id, digest, fingerprint
 from esrec.types.people import surname

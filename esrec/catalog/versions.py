@@ -10,7 +10,7 @@ from itertools import combinations
 
 from esrec.engine.connection import batched
 from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
-from esrec.formats.levels.matching import is_side_event
+from esrec.formats.level_matching import is_side_event
 from esrec.types.article import FROM_VERSIONS, Article
 from esrec.types.identity import arxiv_doi, arxiv_id, digest, normal_doi
 from esrec.types.people import surname

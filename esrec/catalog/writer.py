@@ -11,7 +11,7 @@ from esrec.engine.connection import batched
 from esrec.engine.replies import failure
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.types.article import Article, Json, Record
-from esrec.types.report import Problem, Progress, ignore_progress
+from esrec.types.report import Problem
 
 RECORDS_PER_BATCH = 1000
 REMEMBERED_KEYS = 150_000
@@ -37,7 +37,7 @@ class Writer:
         self._unrefreshed: dict[str, tuple[str, ...]] = {}  # key -> ids that a search may not find yet
         self._sending: tuple[list[_Write], Future[list[Json]]] | None = None
 
-    def write(self, items: Iterable[Record | Problem], progress: Progress = ignore_progress) -> None:
+    def write(self, items: Iterable[Record | Problem]) -> None:
         """Write the records and report the problems. `progress` is unused, as reading the items reports its own."""
         with ThreadPoolExecutor(1) as thread:
             try:

@@ -19,7 +19,7 @@ from esrec.cli.common import (
     settings_options,
 )
 from esrec.cli.reading import read_options
-from esrec.config import Settings
+from esrec.config import NO_MODEL, Settings
 from esrec.formats.options import ReadOptions
 from esrec.recommender import Recommender
 from esrec.types.report import Difference, IndexReport
@@ -58,7 +58,7 @@ def index(
 @click.command()
 @settings_options
 def embed(settings: Settings) -> None:
-    """Give vectors to the articles that are new or changed. It can be stopped, and goes on where it stopped."""
+    """Store the ALVectors of new and changed articles, and embed them if there is a model. It can be resumed."""
     _embed(Recommender(config=settings), None)
 
 
@@ -168,6 +168,9 @@ def sum_up(
     print_problems(report)
     if recommender.has_model():
         _embed(recommender, ids, catch_up)
+    else:
+        with progress_bar() as progress:
+            Recommender(config=recommender.settings, embedding_model=NO_MODEL).embed(ids, progress)
     if report.dropped:
         raise SystemExit(1)
 
@@ -179,6 +182,9 @@ def _embed(recommender: Recommender, ids: Collection[str] | None, catch_up: bool
     except KeyboardInterrupt:
         say("Stopped. All articles are searchable, and `esrec embed` goes on from here.", err=True)
         raise
+    if not recommender.has_model():
+        say(f"Stored {counted(report.stored, 'ALVector')}, with no embeddings.")
+        return
     foreign = f"; {report.foreign:,} in other languages go by their words" if report.foreign else ""
     waiting = f" Run `esrec embed` for {report.waiting:,} more." if report.waiting else ""
     say(f"Embedded {counted(report.embedded, 'article')}{foreign}.{waiting}")

@@ -72,11 +72,14 @@ def settings_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--url", help="The engine.  [default: ESREC_URL, else esrec.toml, else the local engine]")
     @click.option("--index", "index_name", metavar="NAME", help="The catalogue.  [default: articles]")
     @click.option("--config", type=click.Path(path_type=Path), help="The settings file.  [default: esrec.toml]")
+    @click.option("--method", type=click.Choice(["esrec", "paper"]), help="paper is the published method exactly.")
     @wraps(command)
-    def with_settings(url: str | None, index_name: str | None, config: Path | None, **arguments: Any) -> Any:
+    def with_settings(
+        url: str | None, index_name: str | None, config: Path | None, method: str | None, **arguments: Any
+    ) -> Any:
         from esrec.config import load_settings  # slow to import, and `esrec convert` needs no settings
 
-        return command(settings=load_settings(config, url=url, index=index_name), **arguments)
+        return command(settings=load_settings(config, url=url, index=index_name, method=method), **arguments)
 
     return with_settings
 

@@ -11,20 +11,18 @@ from esrec.cli.common import FILE, console, finish, json_option, print_json, pro
 from esrec.cli.reading import read_options
 from esrec.config import Settings
 from esrec.evaluation import tuning
-from esrec.evaluation.comparison import Comparison, UseRow, by_use, compare, over_time
-from esrec.evaluation.methods import DEFAULT
+from esrec.evaluation.comparison import DEFAULT, Comparison, ScenarioRow, by_scenario, compare, over_time
 from esrec.evaluation.metrics import Estimate
+from esrec.evaluation.runs import NothingToPredict
 from esrec.evaluation.simulation import simulated_events
 from esrec.evaluation.splits import Split, hold_out
-from esrec.evaluation.trial import NothingToPredict
 from esrec.formats.events import EventFile
 from esrec.formats.options import ReadOptions
-from esrec.ranking.weights import DEFAULTS
 from esrec.recommender import Recommender
+from esrec.scenarios import SCENARIOS
 from esrec.types.auvector import normalised
 from esrec.types.event import Event
 from esrec.types.report import Report
-from esrec.types.request import USES, Use
 from esrec.types.text import counted
 
 
@@ -39,18 +37,16 @@ def tune(settings: Settings, readers: int, as_json: bool) -> None:
     if as_json:
         print_json(outcome)
         return
-    for use, trialled in outcome.uses.items():
-        held_out = _held_out(outcome.by_time) if use in ("reader", "personal") else "the latest fifth of the articles"
-        fit = outcome.defaults.fit_for(use) or DEFAULTS[use]
+    for name, fitted in outcome.uses.items():
+        held_out = _held_out(outcome.by_time) if name in ("reader", "personal") else "the latest fifth of the articles"
+        fit = outcome.defaults.fits[name]
         weights = ", ".join(f"{name} {weight:.2f}" for name, weight in normalised(fit.weights).items())
-        before, after = trialled.before, trialled.after
+        before, after = fitted.before, fitted.after
         gain = f"{after / before - 1:+.1%}, " if before else ""
-        say(f"{USES[use].capitalize()}: held out {held_out}; scored {counted(trialled.requests, 'request')}.")
+        say(f"{SCENARIOS[name].label.capitalize()}: held out {held_out}; scored {counted(fitted.requests, 'request')}.")
         say(f"  Fitted: {weights}; v = {fit.v:g}")
-        say(f"  NDCG@{settings.k}: {before:.4f} in force, {after:.4f} fitted ({gain}p = {trialled.p:.3f})")
-        say(
-            "  Stored as the defaults." if trialled.stored else "  That is no better, so the defaults stay as they are."
-        )
+        say(f"  NDCG@{settings.k}: {before:.4f} in force, {after:.4f} fitted ({gain}p = {fitted.p:.3f})")
+        say("  Stored as the defaults." if fitted.stored else "  That is no better, so the defaults stay as they are.")
     if settings.weights or settings.v is not None or settings.learner != "fitted":
         say("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
 
@@ -95,7 +91,7 @@ def evaluate(
     split = Split(events, read(test), False) if test else hold_out(events)
     comparison: Comparison | None = None
     with progress_bar() as progress:
-        uses = {} if simulate else by_use(recommender, split, readers, progress)
+        uses = {} if simulate else by_scenario(recommender, split, readers, progress)
         try:
             comparison = compare(recommender, split, readers, progress)
         except NothingToPredict:
@@ -114,7 +110,7 @@ def evaluate(
         if comparison.tuned and not (test or simulate):
             say("The tuned weights may have been fitted to these events: 'default, untuned' was not.")
     if uses and not as_json:
-        _print_uses(uses)
+        _print_scenarios(uses)
     if figures and points:
         for path in draw(points, figures, image, f"{who} of '{settings.index}'"):
             say(f"Drew {path}", err=True)
@@ -144,11 +140,15 @@ def _print(comparison: Comparison, title: str) -> None:
     )
 
 
-def _print_uses(uses: Mapping[Use, UseRow]) -> None:
+def _print_scenarios(uses: Mapping[str, ScenarioRow]) -> None:
     table = Table("NDCG of", "Requests", "Content order", "Default", "p", box=SIMPLE_HEAD, show_edge=False)
-    for use, row in uses.items():
+    for name, row in uses.items():
         table.add_row(
-            USES[use], f"{row.requests:,}", _with_margin(row.content), _with_margin(row.default), f"{row.p:.3f}"
+            SCENARIOS[name].label,
+            f"{row.requests:,}",
+            _with_margin(row.content),
+            _with_margin(row.default),
+            f"{row.p:.3f}",
         )
     console().print("", table, sep="\n")
 

@@ -19,7 +19,7 @@ from esrec.cli.common import (
     settings_options,
 )
 from esrec.config import Settings
-from esrec.harvest.describing import oai_source, openalex_source
+from esrec.harvest.sources import oai_source, openalex_source
 from esrec.recommender import Recommender
 from esrec.types.report import Report
 from esrec.types.text import counted

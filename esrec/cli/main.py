@@ -11,7 +11,7 @@ COMMANDS = {
     "demo": ("demo", "Rank a sample catalogue, or your files, for two contrasting readers."),
     "index": ("catalog", "Add or update articles from export files."),
     "harvest": ("harvest", "Fetch articles from OAI-PMH or OpenAlex, and keep them up to date."),
-    "embed": ("catalog", "Give vectors to the articles that are new or changed."),
+    "embed": ("catalog", "Store and embed the ALVectors of new and changed articles."),
     "convert": ("reading", "Print a file's articles as JSON Lines."),
     "correct": ("catalog", "Set an article's fields, whatever its sources say."),
     "remove": ("catalog", "Remove articles from the catalogue, and keep them out."),

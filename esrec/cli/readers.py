@@ -13,7 +13,7 @@ from esrec.cli.recommend import feedback_in_words, weights_line
 from esrec.config import Settings
 from esrec.errors import MissingIndex, UnknownArticle
 from esrec.formats.writing import ArticleFormat
-from esrec.readers.summary import SHOWN_ARTICLES
+from esrec.readers.rights import SHOWN_ARTICLES
 from esrec.recommender import Recommender
 from esrec.types.event import ACTIONS, Action
 from esrec.types.report import MOST_LISTED

@@ -1,17 +1,21 @@
-"""A sentence embedding model, run by ONNX Runtime."""
+"""Runs a sentence embedding model on ONNX Runtime, for the texts whose language it knows."""
 
+import logging
 import os
 import re
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import file_digest
 from pathlib import Path
 
 import numpy as np
 
-from esrec.types.vectors import Vector, unit_rows
+from esrec.config import NO_MODEL
+from esrec.errors import ModelUnavailable
 from esrec.types.identity import digest
+from esrec.types.vectors import Vector, unit_rows
 
 MOST_TOKENS = 256
 LONGEST_TEXT = 4000  # characters, which is more than those tokens hold
@@ -36,12 +40,12 @@ class Model:
         self.vector_of_query = lru_cache(1000)(self.vector)
 
     def vector(self, text: str, language: str | None = None) -> Vector | None:
-        """Of unit length. None for a language that the model does not know, where it would be noise."""
+        """Embed a text at unit length. Return None for a language that the model does not know."""
         text = text[:LONGEST_TEXT]
         return self._vector(text) if self._is_multilingual or is_english(text, language) else None
 
     def vectors(self, texts: Sequence[tuple[str, str | None]]) -> list[Vector | None]:
-        """Of texts with their languages, on all cores. Each runs alone: in a batch, its neighbours would change it."""
+        """Embed texts, given with their languages, on all cores. Each runs alone, as a batch would change it."""
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             return list(threads.map(lambda text: self.vector(*text), texts))
 
@@ -69,7 +73,7 @@ _COMMON_WORDS = frozenset(_ENGLISH.split()), frozenset(_FOREIGN.split())
 
 
 def is_english(text: str, language: str | None = None) -> bool:
-    """The text decides, because many foreign articles are indexed by an English abstract.
+    """Tell English by the text itself, because many foreign articles are indexed by an English abstract.
 
     `language` settles a text that is too short to show it.
     """
@@ -81,3 +85,78 @@ def is_english(text: str, language: str | None = None) -> bool:
     if foreign - english >= FOREIGN_LEAD:
         return False
     return english > 0 or language is None or language.lower().startswith("en")
+
+
+WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+
+log = logging.getLogger("esrec")
+
+_loading = threading.Lock()
+_outcomes: dict[str, Model | ModelUnavailable] = {}
+
+
+def load_model(name: str) -> Model:
+    """Load a model once in a process, so that no request waits twice for a network that is not there."""
+    with _loading:
+        if name not in _outcomes:
+            try:
+                _outcomes[name] = _load(name)
+            except ModelUnavailable as error:
+                _outcomes[name] = error
+    if isinstance(outcome := _outcomes[name], ModelUnavailable):
+        raise ModelUnavailable(str(outcome))
+    return outcome
+
+
+def model_if_any(name: str) -> Model | None:
+    if name == NO_MODEL:
+        return None
+    try:
+        return load_model(name)
+    except ModelUnavailable as error:
+        _say_once(f'Ranking by words alone. {error} `embedding_model = "{NO_MODEL}"` ends this message.')
+        return None
+
+
+@cache
+def _say_once(message: str) -> None:
+    log.warning("%s", message)
+
+
+def _load(name: str) -> Model:
+    if name == NO_MODEL:
+        raise ModelUnavailable(f'`embedding_model` is "{NO_MODEL}": name a model, or unset it.')
+    try:
+        return Model(*_files_of(name))
+    except ModuleNotFoundError:
+        raise ModelUnavailable(
+            "Meaning needs the 'meaning' extra: run pip install '.[meaning]' in esrec's folder."
+        ) from None
+    except Exception as error:  # the hub, the runtime and the tokenizer share no base class
+        reason = " ".join(str(error).split())[:200].rstrip(".")
+        raise ModelUnavailable(
+            f"Cannot load the model '{name}' ({reason}). Check the network, or name a folder that holds it."
+        ) from error
+
+
+def _files_of(name: str) -> tuple[Path, Path]:
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder / _best(lambda file: (folder / file).is_file()), folder / TOKENIZER
+    from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+
+    cached = {
+        file: Path(path)
+        for file in (*WEIGHTS, TOKENIZER)
+        if isinstance(path := try_to_load_from_cache(name, file), str)
+    }
+    if TOKENIZER in cached and len(cached) > 1:  # it then stays the same, and the hub hears of no further use
+        return cached[_best(cached.__contains__)], cached[TOKENIZER]
+    weights = _best(list_repo_files(name).__contains__)
+    return Path(hf_hub_download(name, weights)), Path(hf_hub_download(name, TOKENIZER))
+
+
+def _best(exists: Callable[[str], bool]) -> str:
+    for file in filter(exists, WEIGHTS):
+        return file
+    raise FileNotFoundError(f"it has no {' or '.join(WEIGHTS[:2])}")

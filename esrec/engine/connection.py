@@ -34,7 +34,7 @@ Steps: TypeAlias = Generator[Sequence[Search], list[Json], T]
 
 
 class Connection:
-    """Talks to one engine. Any request may be retried, so each caller must allow for its first try having taken effect."""
+    """Talks to one engine. Any request may be retried, so callers allow for a first try that took effect."""
 
     def __init__(self, send: Send, retries: int = 6) -> None:
         self._send = send
@@ -47,7 +47,7 @@ class Connection:
         return self._request(method, path, params, None if body is None else _encode(body), JSON)
 
     def search(self, index: str, body: Json, partial: bool = False, **params: str) -> Json:
-        """Search one index. Partial results are an error unless allowed, so that nothing is cached or stored from them."""
+        """Search one index. Partial results are an error unless allowed, so that nothing is kept from them."""
         params["allow_partial_search_results"] = str(partial).lower()
         return self.request("POST", f"/{index}/_search", body, **params)
 
@@ -60,7 +60,9 @@ class Connection:
         headers = [{"ignore_unavailable": "true", **steer} if search.may_be_missing else steer for search in searches]
         pairs = list(zip(searches, headers, strict=True))
         if len(searches) <= 1:
-            return [self.request("POST", f"/{search.target}/_search", search.body, **header) for search, header in pairs]
+            return [
+                self.request("POST", f"/{search.target}/_search", search.body, **header) for search, header in pairs
+            ]
         lines = b"".join(_encode({"index": search.target, **header}) + _encode(search.body) for search, header in pairs)
         replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON)["responses"]
         return replies
@@ -118,7 +120,7 @@ class Connection:
     def write(
         self, index: str, operations: Sequence[tuple[Json, Json | None]], refresh: bool = False, conflicts: bool = False
     ) -> list[int]:
-        """Write in bulk, and raise any failure. Return each item's status, which may be 409 if `conflicts` is set."""
+        """Write in bulk, and raise any failure. Return the statuses, which may be 409 if `conflicts` is set."""
         results = self.bulk(index, operations, refresh=str(refresh).lower())
         for result in results:
             kind = result.get("error", {}).get("type")

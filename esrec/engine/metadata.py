@@ -78,7 +78,7 @@ class MetadataLoader:
     def _venues(self) -> LevelTable | None:
         if not self._settings.venues:
             return None
-        from esrec.formats.levels.reading import read_levels
+        from esrec.formats.level_tables import read_levels
 
         return read_levels(self._settings.venues, "venue")[0]
 

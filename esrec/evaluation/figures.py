@@ -1,4 +1,4 @@
-"""The paper's two figures: precision and recall, and NDCG, over five points in time."""
+"""Draws the paper's two figures: precision and recall, and NDCG, over five points in time."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,10 +1,11 @@
-"""How good a list is, and whether a difference between methods is more than chance."""
+"""Measures how good a list is, and whether a difference between methods is more than chance."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import bootstrap, permutation_test
 
 from esrec.types.vectors import Floats
 
@@ -37,13 +38,22 @@ def score(ranked: Sequence[str], gains: Mapping[str, float], k: int) -> Metrics:
 
 
 def estimate(values: Floats) -> Estimate:
-    """The mean over readers, with a 95% bootstrap interval."""
-    means = np.random.default_rng(0).choice(values, (RESAMPLES, len(values))).mean(axis=1)
-    return Estimate(float(values.mean()), *np.percentile(means, [2.5, 97.5]).tolist())
+    """Return the mean over readers, with a 95% bootstrap interval."""
+    mean = float(values.mean())
+    if len(values) < 2:
+        return Estimate(mean, mean, mean)
+    resampled = bootstrap([values], np.mean, n_resamples=RESAMPLES, method="percentile", rng=0)
+    return Estimate(mean, float(resampled.confidence_interval.low), float(resampled.confidence_interval.high))
 
 
 def paired_p(one: Floats, other: Floats) -> float:
-    """Two-sided randomisation test: how often flipping each reader's difference gives as large a mean."""
-    difference = one - other
-    flipped = np.random.default_rng(0).choice([-1.0, 1.0], (RESAMPLES, len(difference))) @ difference
-    return float((np.count_nonzero(np.abs(flipped) >= abs(difference.sum()) - 1e-12) + 1) / (RESAMPLES + 1))
+    """Test two methods on the same readers: how often does flipping each one's difference give as large a mean?"""
+    if len(one) < 2:
+        return 1.0
+
+    def size_of_mean(differences: Floats, axis: int) -> Floats:
+        sizes: Floats = np.abs(differences.mean(axis=axis)).round(12)
+        return sizes
+
+    flipped = {"permutation_type": "samples", "alternative": "greater", "n_resamples": RESAMPLES, "rng": 0}
+    return float(permutation_test([one - other], size_of_mean, **flipped).pvalue)  # type: ignore[call-overload]

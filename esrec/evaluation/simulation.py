@@ -1,4 +1,4 @@
-"""Three simulated readers, as in the paper's experiment. They show that learning works, not that it helps people."""
+"""Simulates three readers, as the paper does. They show that learning works, not that it helps people."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -13,7 +13,7 @@ NOISE = 0.1
 
 
 def simulated_events(recommender: Recommender) -> list[Event]:
-    """Each reader rates the articles nearest to a random one, in random order, by hidden weights and some noise."""
+    """Have each reader rate the articles nearest to a random one, in random order, by hidden weights and noise."""
     seeds, random = recommender.stores.catalog.sample(len(HIDDEN_WEIGHTS)), np.random.default_rng(0)
     events, now = [], datetime.now(UTC)
     for preset, seed in zip(HIDDEN_WEIGHTS, seeds, strict=False):

@@ -16,7 +16,7 @@ class Split(NamedTuple):
 
 
 def hold_out(events: Sequence[Event], share: float = TRAINING_SHARE, salt: str = "") -> Split:
-    """The latest events where there are times, else a fixed random part.
+    """Hold out the latest events where there are times, else a fixed random part.
 
     The cut is one moment for all readers: with a cut each, one reader's future would be another's co-reading.
     """
@@ -28,7 +28,7 @@ def hold_out(events: Sequence[Event], share: float = TRAINING_SHARE, salt: str =
 
 
 def points_in_time(events: Sequence[Event], count: int = 5) -> list[Split]:
-    """The first fifth of the events, the first two fifths and so on, each split again."""
+    """Split the first fifth of the events, the first two fifths, and so on."""
     starts = [hold_out(events, point / count, "growth").train for point in range(1, count)]
     return [hold_out(start) for start in (*starts, events)]
 

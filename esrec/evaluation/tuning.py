@@ -1,4 +1,4 @@
-"""Fits the catalogue's default weights and v, for each use, to what was held out."""
+"""Fits the catalogue's default weights and v, for each scenario, to what was held out."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,29 +7,27 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from esrec.config import STANDARD_CRITERIA
-from esrec.context import Context
-from esrec.criteria.criterion import Measure
-from esrec.evaluation.exams import Exam, exams_from_citations, exams_from_events
-from esrec.evaluation.fitting import choice_weights
 from esrec.evaluation.metrics import paired_p, score
+from esrec.evaluation.query_sets import QuerySet, sets_from_citations, sets_from_events
+from esrec.evaluation.runs import NothingToPredict, evaluation_run
 from esrec.evaluation.splits import hold_out
-from esrec.evaluation.trial import NothingToPredict, open_trial
-from esrec.pipeline.arrange import Ranked, arrange
-from esrec.pipeline.stages import Pipeline
-from esrec.ranking.candidates import Candidates, looked_up
+from esrec.pipeline import Pipeline
+from esrec.ranking.plan import Case, Measure
+from esrec.ranking.rank import Ranked, arrange
 from esrec.ranking.scaling import stretched
-from esrec.types.vectors import Floats
-from esrec.ranking.weights import DEFAULTS
+from esrec.ranking.weights import Weigher
 from esrec.recommender import Recommender
+from esrec.scenarios import SCENARIOS
 from esrec.types.auvector import Weights, normalised
 from esrec.types.profile import Fit, Tuned
 from esrec.types.report import Progress, ignore_progress
-from esrec.types.request import USES, Use
+from esrec.types.vectors import Floats, looked_up
 
 LEAST_READERS = 20
-LEAST_REQUESTS = 50  # of any other use
+LEAST_REQUESTS = 50  # of any other scenario
 LEAST_WEIGHT = 0.01  # so that no criterion is switched off, and a new reader's list has something to go by
 LEAST_SIMILARITY = 0.2  # wherever something was asked for
 V_CHOICES = (0.5, 0.75, 1.0)
@@ -37,7 +35,7 @@ GAIN_CHOICES = (0.1, 0.3)
 
 
 @dataclass(frozen=True)
-class Trialled:
+class Outcome:
     requests: int
     before: float  # NDCG@k with the defaults in force
     after: float  # with the new ones, each request scored by a fit to the other half
@@ -47,7 +45,7 @@ class Trialled:
 
 @dataclass(frozen=True)
 class Tuning:
-    """`readers` to `stored` are those of the first use: the reader's own list, where there are events."""
+    """Reports on a tuning. `readers` to `stored` are of the first scenario: a reader's list, where there are events."""
 
     readers: int
     by_time: bool
@@ -56,112 +54,145 @@ class Tuning:
     p: float
     stored: bool
     defaults: Tuned  # the fits, stored or not
-    uses: dict[Use, Trialled]
+    uses: dict[str, Outcome]
 
 
-class _Case(NamedTuple):
-    context: Context
-    candidates: Candidates
-    measures: Mapping[str, Measure]
+class _Judged(NamedTuple):
+    case: Case
     gains: dict[str, float]
 
 
 def tune(recommender: Recommender, readers: int = 1500, progress: Progress = ignore_progress) -> Tuning:
-    """Stores a fit only if it beats the defaults in force on requests that it was not fitted to."""
-    stores = recommender.stores.with_settings(weights={}, v=None, learner="fitted")
-    split = hold_out(list(stores.events.all()))
-    cases: dict[Use, list[_Case]] = {}
-    with suppress(NothingToPredict), open_trial(stores, split, readers, progress) as trial:
-        cases |= _gathered(exams_from_events(trial), progress)
-    cases |= _gathered(exams_from_citations(stores, progress), progress)
+    """Fit each scenario's weights, and store a fit only if it beats those in force on requests it was not fitted to."""
+    settings = recommender.settings.model_copy(update={"weights": {}, "v": None, "learner": "fitted"})
+    stores = replace(recommender.stores, settings=settings)
+    pipeline, split = Pipeline(stores), hold_out(list(stores.events.all()))
+    cases: dict[str, list[_Judged]] = {}
+    with suppress(NothingToPredict), evaluation_run(pipeline, split, readers, progress) as run:
+        cases |= _gathered(sets_from_events(run), progress)
+    cases |= _gathered(sets_from_citations(pipeline, progress), progress)
     if not cases:
         raise NothingToPredict(
             f"Tuning needs {LEAST_READERS} readers with held-out events, or {LEAST_REQUESTS} recent articles that cite "
             "earlier ones in the catalogue. Import more feedback first."
         )
 
-    pipeline, in_force = Pipeline(stores), stores.profiles.load([])[1] or Tuned()
-    kept, fitted, uses = in_force, in_force, {}
-    for done, (use, own) in enumerate(cases.items()):
+    in_force = stores.profiles.load_tuned()
+    kept, fitted, outcomes = in_force, in_force, {}
+    for done, (name, own) in enumerate(cases.items()):
         progress("Fitting", done, len(cases))
-        best, uses[use] = _trialled(pipeline, use, own, kept)
-        fitted = replace(fitted, gain=best.gain).with_fit(use, best.fit_for(use) or DEFAULTS[use])
-        kept = best if uses[use].stored else kept
+        best, outcomes[name] = _cross_validated(pipeline.weigher, name, own, kept)
+        fitted = replace(fitted, gain=best.gain).with_fit(name, best.fits[name])
+        kept = best if outcomes[name].stored else kept
     if kept != in_force:
         stores.profiles.save_defaults(kept)
-    first = next(iter(uses.values()))
-    return Tuning(
-        len(cases.get("reader", ())), split.by_time, first.before, first.after, first.p, first.stored, fitted, uses
-    )
+    first, count = next(iter(outcomes.values())), len(cases.get("reader", ()))
+    return Tuning(count, split.by_time, first.before, first.after, first.p, first.stored, fitted, outcomes)
 
 
-def _gathered(exams: Mapping[Use, Exam], progress: Progress) -> dict[Use, list[_Case]]:
-    cases: dict[Use, list[_Case]] = {}
-    for use, exam in exams.items():
-        if len(exam.questions) < (LEAST_READERS if use == "reader" else LEAST_REQUESTS):
+def _gathered(sets: Mapping[str, QuerySet], progress: Progress) -> dict[str, list[_Judged]]:
+    cases: dict[str, list[_Judged]] = {}
+    for name, own in sets.items():
+        if len(own.queries) < (LEAST_READERS if name == "reader" else LEAST_REQUESTS):
             continue
-        everything = dict.fromkeys([*DEFAULTS[use].weights, *exam.stores.settings.criteria], 1.0)
-        cases[use] = []
-        for question in exam.questions:
-            progress(f"Gathering candidates for {USES[use]}", len(cases[use]), len(exam.questions))
-            cases[use].append(_case(exam.rank(question, weights=everything), question.gains))
+        everything = dict.fromkeys([*SCENARIOS[name].defaults.weights, *own.replay.stores.settings.criteria], 1.0)
+        cases[name] = []
+        for query in own.queries:
+            progress(f"Gathering candidates for {SCENARIOS[name].label}", len(cases[name]), len(own.queries))
+            cases[name].append(_Judged(_slim(own.rank(query, weights=everything)), query.gains))
     return cases
 
 
-def _case(ranked: Ranked, gains: dict[str, float]) -> _Case:
-    """Only what ordering them again needs, because thousands are held at once."""
-    context, found = ranked.context, ranked.candidates
-    unloaded = replace(context.vectors)
-    return _Case(
-        replace(context, request=replace(context.request, weights=None), vectors=unloaded),
-        Candidates(found.ids, found.words, {}, {}, interest_of=found.interest_of),
-        {name: Measure(measure.values, {}, ties=measure.ties) for name, measure in ranked.measures.items()},
-        gains,
-    )
+def _slim(ranked: Ranked) -> Case:
+    """Keep only what ordering the candidates again needs, because thousands of lists are held at once."""
+    case = ranked.case
+    measures = {name: Measure(m.values, m.indicators, is_related=m.is_related) for name, m in case.measures.items()}
+    plan = case.plan._replace(request=replace(case.plan.request, weights=None))
+    return replace(case, plan=plan, measures=measures, features=case.features.without_content())
 
 
-def _trialled(pipeline: Pipeline, use: Use, cases: Sequence[_Case], old: Tuned) -> tuple[Tuned, Trialled]:
+def _cross_validated(weigher: Weigher, scenario: str, cases: Sequence[_Judged], old: Tuned) -> tuple[Tuned, Outcome]:
     halves = cases[::2], cases[1::2]
-    before = np.concatenate([_ndcg(pipeline, half, old) for half in halves])
+    before = np.concatenate([_ndcg(weigher, half, old) for half in halves])
     after = np.concatenate(
-        [_ndcg(pipeline, scored, _fit(pipeline, use, other, old)) for scored, other in (halves, halves[::-1])]
+        [_ndcg(weigher, scored, _fit(weigher, scenario, other, old)) for scored, other in (halves, halves[::-1])]
     )
-    new = _fit(pipeline, use, cases, old)
+    new = _fit(weigher, scenario, cases, old)
     is_better = bool(after.mean() > before.mean()) and new != old
-    return new, Trialled(len(cases), float(before.mean()), float(after.mean()), paired_p(after, before), is_better)
+    return new, Outcome(len(cases), float(before.mean()), float(after.mean()), paired_p(after, before), is_better)
 
 
-def _fit(pipeline: Pipeline, use: Use, cases: Sequence[_Case], old: Tuned) -> Tuned:
+def _fit(weigher: Weigher, scenario: str, cases: Sequence[_Judged], old: Tuned) -> Tuned:
     weights = _weights(cases)
-    if use != "reader":
+    if scenario != "reader":
         weights["similarity"] = max(weights["similarity"], LEAST_SIMILARITY)
-    usual = {name: float(np.mean([c.context.profile.learned.weights.get(name, 0) for c in cases])) for name in weights}
+    offsets = [case.reader.profile.learned.weights for case, _ in cases]
+    usual = {name: float(np.mean([offset.get(name, 0) for offset in offsets])) for name in weights}
     choices = []
-    for v, gain in product(V_CHOICES, GAIN_CHOICES if use == "reader" else [old.gain]):
-        # The average reader's leaning is added back when serving, so it comes off here.
-        unleaned = {name: _not_off(weight - gain * usual[name]) for name, weight in weights.items()}
-        choices.append(replace(old, gain=gain).with_fit(use, Fit(unleaned, v)))
-    return max(choices, key=lambda tuned: _ndcg(pipeline, cases, tuned).mean())
+    for v, gain in product(V_CHOICES, GAIN_CHOICES if scenario == "reader" else [old.gain]):
+        # The average reader's offset is added back when serving, so it comes off here.
+        centred = {name: _not_off(weight - gain * usual[name]) for name, weight in weights.items()}
+        choices.append(replace(old, gain=gain).with_fit(scenario, Fit(centred, v)))
+    return max(choices, key=lambda tuned: _ndcg(weigher, cases, tuned).mean())
 
 
 def _not_off(weight: float) -> float:
     return round(weight, 3) if abs(weight) > LEAST_WEIGHT else LEAST_WEIGHT
 
 
-def _weights(cases: Sequence[_Case]) -> Weights:
-    names = list(dict.fromkeys(name for case in cases for name in case.measures))
+def _weights(cases: Sequence[_Judged]) -> Weights:
+    names = list(dict.fromkeys(name for case, _ in cases for name in case.measures))
     lists = []
-    for _, candidates, measures, gains in (case for case in cases if case.candidates.ids):
-        absent = np.zeros(len(candidates.ids))
-        features = [stretched(measures[name].values) if name in measures else absent for name in names]
-        lists.append((np.array(features).T, looked_up(gains, candidates.ids)))
+    for case, gains in (judged for judged in cases if judged.case.features):
+        absent = np.zeros(len(case.features))
+        columns = [stretched(case.measures[name].values) if name in case.measures else absent for name in names]
+        lists.append((np.array(columns).T, looked_up(gains, case.features.ids)))
     may_be_negative = np.array([name in STANDARD_CRITERIA for name in names])  # readers may prefer the less known
     return normalised(dict(zip(names, choice_weights(lists, may_be_negative).tolist(), strict=True)))
 
 
-def _ndcg(pipeline: Pipeline, cases: Sequence[_Case], tuned: Tuned) -> Floats:
+def _ndcg(weigher: Weigher, cases: Sequence[_Judged], tuned: Tuned) -> Floats:
     scores = []
-    for context, candidates, measures, gains in cases:
-        weighting, k = pipeline.weigher.weighting(replace(context, tuned=tuned)), context.request.k
-        scores.append(score(arrange(context.weighed_as(weighting), candidates, measures).top(k), gains, k).ndcg)
+    for case, gains in cases:
+        plan, k = case.plan._replace(weighting=weigher.weighting(case.plan, case.reader, tuned)), case.plan.request.k
+        scores.append(score(arrange(replace(case, plan=plan)).top(k), gains, k).ndcg)
     return np.array(scores)
+
+
+RIDGE = 0.05
+NEWTON_STEPS = 20
+
+
+def choice_weights(lists: Sequence[tuple[Floats, Floats]], may_be_negative: NDArray[np.bool_]) -> Floats:
+    """Find the weights under which the wanted candidates are likeliest, from each list's criteria and gains.
+
+    A weight that comes out negative, and may not be, is left out and the rest are fitted again. Just raising it to 0
+    would leave the others making up for it.
+    """
+    kept, weights = np.ones(len(may_be_negative), bool), np.zeros(len(may_be_negative))
+    while kept.any():
+        weights[kept] = _most_likely([(features[:, kept], gains) for features, gains in lists], int(kept.sum()))
+        worst = np.where(may_be_negative, 0, weights).argmin()
+        if may_be_negative[worst] or weights[worst] >= 0:
+            break
+        kept[worst], weights[worst] = False, 0
+    return weights
+
+
+def _most_likely(lists: Sequence[tuple[Floats, Floats]], size: int) -> Floats:
+    """Run Newton's method on a softmax over each list. That is smooth, where NDCG itself is too noisy to climb."""
+    # A list with many answers counts for more, but not in proportion.
+    useful = [(features, gains / np.sqrt(gains.sum())) for features, gains in lists if gains.any()]
+    weights = np.zeros(size)
+    for _ in range(NEWTON_STEPS):
+        gradient, hessian = -RIDGE * weights, RIDGE * np.eye(size)
+        for features, chosen in useful:
+            scores = features @ weights
+            odds = np.exp(scores - scores.max())
+            share = odds / odds.sum()
+            centred = features - share @ features
+            gradient += chosen @ centred
+            hessian += chosen.sum() * (centred.T * share) @ centred
+        step = np.linalg.solve(hessian, gradient)
+        weights += step / max(np.abs(step).max() / 2, 1)  # a full step from far away can overshoot
+    return weights

@@ -29,13 +29,15 @@ class Embedder:
         self._progress = progress
 
     def update(self, only: Collection[str] | None, report: EmbedReport) -> list[str]:
-        """Bring these articles up to date, or else all, and then drop what is gone. Return the ids that were embedded."""
+        """Bring these articles up to date, or else all, and then drop what is gone. Return the ids embedded."""
         model, size = self._model, self._features.metadata.statistics.size
         if model:
             self._vectors.prepare(model)
         unembedded: list[str] = []
         present: set[int] = set()  # hashes, to fit millions
-        for hits in self._catalog.in_batches() if only is None else map(self._catalog.hits, batched(only, LOOKUP_BATCH)):
+        for hits in (
+            self._catalog.in_batches() if only is None else map(self._catalog.hits, batched(only, LOOKUP_BATCH))
+        ):
             self._progress("Storing ALVectors", len(present), size if only is None else len(only))
             present.update(map(hash, hits))
             report.stored += self._store(hits)

@@ -97,7 +97,9 @@ def unpack(
     own_weights = [weighted[start:end] for start, end in pairwise((0, *(4 * ends).tolist()))]
 
     dimensions = np.frombuffer(b"".join(embeddings), np.int8).reshape(len(stored), -1).astype(np.float32)
-    scales = [1 / length if length else math.nan for length in np.sqrt(np.einsum("ij,ij->i", dimensions, dimensions)).tolist()]
+    scales = [
+        1 / length if length else math.nan for length in np.sqrt(np.einsum("ij,ij->i", dimensions, dimensions)).tolist()
+    ]
     return [
         PackedALVector(
             parts.id.decode(),
@@ -118,7 +120,11 @@ def unpack(
 
 
 def _parts(
-    article: Article, content: str, indicators: list[float], categories: Mapping[str, Sequence[str]], work: Sequence[str]
+    article: Article,
+    content: str,
+    indicators: list[float],
+    categories: Mapping[str, Sequence[str]],
+    work: Sequence[str],
 ) -> Parts:
     title, authors = article.get("title", ""), article.get("authors", [])[:MOST_AUTHORS]
     terms = count_terms(content, title)
@@ -129,7 +135,15 @@ def _parts(
     book = article.get("venue", "") if article.get("type") == "chapter" else ""
     numbers = [*map(len, keys), key_of(title_key(title)), key_of(book), *indicators]
     keywords = article.get("keywords", [])[:MOST_KEYWORDS]
-    details = [" ".join(terms.words), keywords, title[:LONGEST_TITLE], authors, references, article.get("doi"), categories]
+    details = [
+        " ".join(terms.words),
+        keywords,
+        title[:LONGEST_TITLE],
+        authors,
+        references,
+        article.get("doi"),
+        categories,
+    ]
     term_keys, author_keys, reference_keys, name_keys = (column.tobytes() for column in keys)
     return Parts(
         id=article["id"].encode(),
@@ -138,7 +152,7 @@ def _parts(
         numbers=array("d", numbers).tobytes(),
         terms=term_keys,
         counts=bytes(terms.counts or [0]),
-        in_title=bytes(terms.in_title or [0]),
+        in_title=bytes(terms.in_title or [False]),
         authors=author_keys,
         references=reference_keys,
         names=name_keys,

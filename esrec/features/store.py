@@ -9,7 +9,6 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
 from operator import attrgetter
 
-
 from esrec.engine.cache import SizedCache
 from esrec.engine.connection import Search, batched
 from esrec.engine.fields.schema import Version, versions_of
@@ -24,6 +23,7 @@ from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.coreading import ReaderCounts
 from esrec.ranking.plan import Corpus
 from esrec.ranking.scaling import AttributeScale
+from esrec.types.alvector import ALVector
 from esrec.types.article import Json
 from esrec.types.identity import MAX_ID_BYTES
 from esrec.types.vectors import Vector, as_bytes
@@ -53,7 +53,9 @@ class FeatureStore:
 class Features:
     """Loads ALVectors under one state of the catalogue's metadata."""
 
-    def __init__(self, stores: Stores, metadata: IndexMetadata, space: VectorSpace | None, last: "Features | None") -> None:
+    def __init__(
+        self, stores: Stores, metadata: IndexMetadata, space: VectorSpace | None, last: "Features | None"
+    ) -> None:
         self._stores = stores
         self.metadata = metadata
         self.schema = metadata.schema
@@ -82,6 +84,12 @@ class Features:
 
     def as_arrays(self, rows: Sequence[PackedALVector]) -> ALVectors:
         return ALVectors(rows, self.schema.indicators)
+
+    def public(self, rows: Sequence[PackedALVector], counts: ReaderCounts) -> list[ALVector]:
+        """Return ALVectors in the form that users see, with the attributes that an anonymous request would rank by."""
+        corpus, arrays = self.corpus(counts), self.as_arrays(rows)
+        attributes = corpus.scale.known(corpus.indicators_of(arrays, library={}))
+        return [arrays.alvector(row, attributes) for row in range(len(rows))]
 
     def cached(self, ids: Sequence[str], versions: list[Version]) -> list[PackedALVector] | None:
         """Return the ALVectors of these versions, if all are in memory."""

@@ -10,8 +10,8 @@ from urllib.parse import unquote
 from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ARTICLE_COLUMNS, ArticleFile
 from esrec.formats.field_names import COLUMNS, Names, name_key
-from esrec.formats.files.dialects import Contents, listed, read_contents
 from esrec.formats.files.input_file import InputFile, Row
+from esrec.formats.files.recognition import Contents, listed, read_contents
 from esrec.formats.files.workbooks import is_workbook
 from esrec.formats.options import ReadOptions
 from esrec.formats.values.lists import text_of

@@ -11,7 +11,7 @@ from esrec.errors import BadFile, InvalidRequest
 from esrec.formats.articles import ArticleFile, clean_article
 from esrec.formats.events import EventFile, EventRows
 from esrec.formats.files.input_file import Row
-from esrec.formats.levels.reading import read_levels
+from esrec.formats.level_tables import read_levels
 from esrec.formats.options import ReadOptions
 from esrec.types.article import ARTICLE_KEYS, FROM_GRAPH, PLACE_KEYS, LevelKind, LevelTable, Origin, Record
 from esrec.types.event import Event

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
 from esrec.errors import InvalidRequest
-from esrec.formats.levels.matching import acronyms_in, is_meeting
+from esrec.formats.level_matching import acronyms_in, is_meeting
 from esrec.formats.values.fields import READERS
 from esrec.formats.values.notation import Notation
 from esrec.formats.values.text import one_line

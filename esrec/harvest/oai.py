@@ -15,7 +15,7 @@ from oaipmh_scythe.models import Record as OaiRecord
 
 from esrec.catalog.sources import HarvestSource
 from esrec.errors import HarvestError
-from esrec.formats.files.dialects import Dialect
+from esrec.formats.files.recognition import Dialect
 from esrec.harvest.service import Page, PoliteClient, records_of
 from esrec.types.article import Json
 from esrec.types.identity import arxiv_doi, normal_doi

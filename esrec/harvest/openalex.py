@@ -7,7 +7,7 @@ from esrec.catalog.sources import HarvestSource
 from esrec.config import Settings
 from esrec.engine.connection import batched
 from esrec.errors import ConfigError, HarvestError
-from esrec.formats.files.dialects import Dialect
+from esrec.formats.files.recognition import Dialect
 from esrec.harvest.service import Page, PoliteClient, records_of
 from esrec.types.article import Json
 

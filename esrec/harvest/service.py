@@ -12,8 +12,8 @@ import httpx2
 
 from esrec.catalog.sources import HarvestSource
 from esrec.errors import HarvestError, InvalidRequest
-from esrec.formats.cleaning import Cleaner
-from esrec.formats.files.dialects import Dialect
+from esrec.formats.articles import Cleaner
+from esrec.formats.files.recognition import Dialect
 from esrec.formats.options import ReadOptions
 from esrec.types.article import Json, Record
 from esrec.types.report import Problem

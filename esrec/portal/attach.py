@@ -5,20 +5,30 @@ Which field plays which role is guessed from the fields' names and types, and fr
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from esrec.config import FORMAT, STANDARD_CRITERIA, Settings
 from esrec.engine.connection import Connection
 from esrec.engine.fields.attached import AttachedSchema
-from esrec.engine.fields.mapping import DATES, NUMERIC, TEXT, Field, fields_of, keeps_source, values_at
-from esrec.engine.fields.schema import doc_value_of
+from esrec.engine.fields.mapping import (
+    DATES,
+    ID_FIELD,
+    KNOWN_TYPES,
+    NUMERIC,
+    TEXT,
+    Field,
+    fields_of,
+    keeps_source,
+    values_at,
+)
+from esrec.engine.fields.schema import Schema, doc_value_of
 from esrec.engine.indices import is_catalogue, mappings_of
 from esrec.engine.queries.clauses import random_sample
 from esrec.engine.replies import hits_of
+from esrec.engine.stores.articles import without_source
 from esrec.engine.transport import Address
 from esrec.errors import ConfigError
-from esrec.portal.losses import losses_of
 from esrec.types.article import Json
 from esrec.types.identity import normal_doi
 
@@ -259,3 +269,32 @@ def _snake_case(path: str) -> str:
 
 def _ends_with(path: str, pattern: str) -> bool:
     return bool(re.search(f"(^|_)({pattern})$", _snake_case(path)))
+
+
+SEARCHED_FOR = {
+    "doi": "articles cannot be named or found by DOI",
+    "title": "searches do not match titles",
+    "abstract": "likeness ignores abstracts",
+    "keywords": "likeness ignores keywords",
+    "authors": "there is no search, filter or interest by author",
+    "references": "articles that cite a liked one are not sought",
+    "notice": "retracted articles can be recommended",
+    **{role: f"there is no filter by {role}" for role in ("date", "year", "venue", "type", "language", "arrived")},
+}
+
+
+def losses_of(schema: Schema, settings: Settings) -> Iterator[str]:
+    if not schema.keeps_source:
+        yield without_source(schema.index)
+    for role, path in settings.fields.items():
+        field = schema.fields.get(path, ID_FIELD)
+        if role not in schema.roles:
+            yield f"'{path}' has neither doc values nor a place in _source, so {role} is not used."
+        elif role in SEARCHED_FOR and not schema.can_search(role):
+            cause = "is not indexed" if field.type in KNOWN_TYPES else f"has the type {field.type}"
+            yield f"'{path}' {cause}, so {SEARCHED_FOR[role]}."
+        elif field.type in TEXT and not field.positions:
+            yield f"'{path}' has no positions, so a phrase matches its words in any order."
+    for field in schema.text:
+        if schema.keeps_source and not field.in_source:
+            yield f"'{field.path}' is left out of _source, so a liked or read article's words there are unknown."

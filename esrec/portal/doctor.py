@@ -6,17 +6,14 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from esrec.config import Settings
+from esrec.engine.queries.content import weighted_words
 from esrec.errors import AccessDenied, EngineError, EsrecError
-from esrec.pipeline.retrieve import retrieve
-from esrec.pipeline.stages import Pipeline
-from esrec.portal.losses import losses_of
-from esrec.readers.building import ProfileBuilder
-from esrec.readers.locating import Locator
+from esrec.portal.attach import losses_of
+from esrec.readers.building import Locator
 from esrec.recommender import Recommender
 from esrec.types.article import Article
 from esrec.types.event import Event
 from esrec.types.profile import Profile
-from esrec.types.request import Request
 from esrec.types.text import words_in
 
 THIN = 0.5
@@ -35,7 +32,7 @@ class Finding(NamedTuple):
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    """Stops at a problem, because every later check depends on the earlier ones."""
+    """Run the checks. They stop at a problem, because every later check depends on the earlier ones."""
     subject = "engine"
     try:
         recommender = Recommender(config=settings)
@@ -71,28 +68,28 @@ def _index(recommender: Recommender) -> Finding:
     catalog, name = recommender.stores.catalog, recommender.settings.index
     total = catalog.connection.count(name)
     try:
-        description = catalog.description.get()
+        metadata = catalog.metadata.get()
     except EngineError as error:
         if error.status == 400 and catalog.visible:
             return Finding("problem", "visibility", f"{error} Correct `visibility` in esrec.toml.")
         raise
-    if not description.statistics.size:
+    if not metadata.statistics.size:
         fix = "Correct `visibility` in esrec.toml." if total else "Add articles with `esrec index FILE`."
         return Finding("problem", "index", f"'{name}' has no visible article. {fix}")
-    text = ", ".join(field.path for field in description.schema.text)
-    return Finding("ok", "index", f"'{name}': {description.statistics.size:,} of {total:,} visible; text from {text}")
+    text = ", ".join(field.path for field in metadata.schema.text)
+    return Finding("ok", "index", f"'{name}': {metadata.statistics.size:,} of {total:,} visible; text from {text}")
 
 
 def _criteria(recommender: Recommender) -> Iterator[Finding]:
-    description, counts = recommender.stores.catalog.description.get(), recommender.stores.profiles.counts.get()
-    coverage = description.statistics.coverage
+    metadata, counts = recommender.stores.catalog.metadata.get(), recommender.stores.profiles.counts.get()
+    coverage = metadata.statistics.coverage
     inputs = {n: [c.field] if c.field else list(c.indicators) for n, c in recommender.settings.all_criteria.items()}
     for name, indicators in (inputs | {"links": ["references"]}).items():
         shares = {key: coverage[key] for key in indicators if coverage.get(key)}
         text = ", ".join(
             [*(f"{key} in {share:.0%}" for key, share in shares.items()), *(counts.spans.keys() & indicators)]
         )
-        source = "Index a file that has" if description.schema.written_by_esrec else "In esrec.toml, set a field for"
+        source = "Index a file that has" if metadata.schema.written_by_esrec else "In esrec.toml, set a field for"
         wanted = " or ".join(key for key in indicators if key not in ("pagerank", "readers", "recent_readers"))
         if not text:
             yield Finding("warning", name, f"no data, so it is dropped. {source} {wanted}.")
@@ -104,11 +101,6 @@ def _criteria(recommender: Recommender) -> Iterator[Finding]:
         yield Finding("ok", "coread", f"{counts.size:,} readers")
     else:
         yield Finding("warning", "coread", "too few readers, so it is dropped. Add some with `esrec feedback import`.")
-    slow = description.schema.fetching(description.columns)["_source"]
-    if slow:
-        yield Finding(
-            "warning", "speed", f"{', '.join(slow)} must be read from _source. A field with doc values is faster."
-        )
 
 
 def _first_success(subject: str, attempts: Iterable[str | None]) -> Finding:
@@ -125,7 +117,7 @@ def _like(recommender: Recommender, id: str, article: Article) -> str | None:
 
 
 def _search(recommender: Recommender, id: str, article: Article) -> str | None:
-    """With a phrase and a filter too, which ask more of the mapping."""
+    """Search with a phrase and a filter too, which ask more of the mapping."""
     catalog = recommender.stores.catalog
     words = words_in(article.get("title") or catalog.schema.content(catalog.hits([id])[id]))[:20]
     years = (article.get("year"), None) if catalog.schema.can_search("date") else None
@@ -134,13 +126,11 @@ def _search(recommender: Recommender, id: str, article: Article) -> str | None:
 
 
 def _learning(recommender: Recommender, id: str, article: Article) -> str | None:
-    """For a reader who exists only in memory."""
-    stores, event = recommender.stores, Event("esrec doctor", id)
-    builder, events = ProfileBuilder(stores), {event.user: {event.id: event}}
-    [profile] = builder.with_histories([Profile(event.user)], events, Locator(stores.catalog))
-    [profile] = builder.with_learning([profile], events)
-    if not profile.learned.interests:
-        return None
-    context = Pipeline(stores).context(Request(k=1, t=stores.settings.t), profile, None)
-    words = list(profile.learned.words.values())[:5]
-    return f"a reader of {id} is into {', '.join(words)}" if retrieve(context).words.any() else None
+    """Train a reader who exists only in memory, and ask the engine for their topic."""
+    stores, builder, event = recommender.stores, recommender.pipeline.builder, Event("esrec doctor", id)
+    events = {event.user: {event.id: event}}
+    [profile] = builder.trained(builder.with_histories([Profile(event.user)], events, Locator(stores.catalog)), events)
+    for topic in profile.learned.topics:
+        if stores.connection.count(stores.settings.index, weighted_words(stores.catalog.schema, topic.words)):
+            return f"a reader of {id} is into {', '.join(topic.label[:5])}"
+    return None

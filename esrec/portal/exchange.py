@@ -15,7 +15,7 @@ from esrec.portal.window import PortalSearch
 
 
 class Exchange:
-    """The standard `json` is used throughout, because it keeps integers of any size in a portal's records."""
+    """Carries one request through. It uses the standard `json`, which keeps integers of any size in records."""
 
     def __init__(
         self, upstream: Upstream, reranker: Reranker, request: web.Request, body: bytes, visitor: Visitor
@@ -29,13 +29,13 @@ class Exchange:
         self._headers = passed_on(request.headers, rewritten=True)
 
     async def search(self) -> tuple[Reply, list[Outcome]]:
-        """Raises ValueError, before anything is sent, if the body is not JSON."""
+        """Re-rank a `_search`. Raise ValueError, before anything is sent, if the body is not JSON."""
         search = PortalSearch(json.loads(self._body or "{}"), dict(self._request.query))
         outcome = await run_async(self._reranker.steps(self._index, search, self._reader), self._send_one)
         return outcome.reply, [outcome]
 
     async def multi_search(self) -> tuple[Reply, list[Outcome]]:
-        """The searches advance together, so that each round is one `_msearch`."""
+        """Re-rank the searches of an `_msearch` together, so that each round is one `_msearch`."""
         lines = self._body.removeprefix(b"\n").split(b"\n")
         if lines.pop() or not lines:
             raise ValueError("the engine wants a final newline")
@@ -100,7 +100,7 @@ def response_for(request: web.Request, reply: Reply, changed: bool) -> web.Respo
 
 
 def _lines(head: bytes, body: bytes, step: Step | Outcome) -> bytes:
-    """One search of an `_msearch`: esrec's form of it, or else the portal's."""
+    """Write one search of an `_msearch`: esrec's form of it, or else the portal's."""
     if isinstance(step, PortalSearch):
         head = _encoded(json.loads(head or "{}") | {"preference": step.params["preference"]})
         body = _encoded(step.body)

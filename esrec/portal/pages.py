@@ -20,7 +20,7 @@ class Pages:
     def fetch(
         self, window: Window, key: Field, lean: Sequence[Json], may_get: bool
     ) -> Generator[Step, Any, list[Json]]:
-        """`lean` holds the page's hits from the window, and `key` tells them apart."""
+        """Fetch the page. `lean` holds the page's hits from the window, and `key` tells them apart."""
         if not lean and window.wants_plain_hits:  # otherwise the engine may yet find fault with the request
             return []
         if may_get and self._gets_work and window.wants_plain_hits:
@@ -30,7 +30,7 @@ class Pages:
         return (yield from self._search(window, key, lean))
 
     def _get(self, key: Field, lean: Sequence[Json]) -> Generator[Step, Any, list[Json]]:
-        """A third quicker than a second search."""
+        """Get the hits by id, which is a third quicker than a second search."""
         ids = [_name(key, hit)[1] for hit in lean]
         reply = yield PortalSearch({"ids": ids}, {"realtime": "false"}, "_mget")
         if reply.status != 200 or len(set(ids)) < len(ids):

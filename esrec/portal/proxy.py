@@ -1,4 +1,4 @@
-"""A server that speaks the engine's protocol, for portals in any language."""
+"""Serves the engine's protocol, for portals in any language."""
 
 import asyncio
 import zlib
@@ -100,7 +100,7 @@ class Proxy:
 
 
 def _is_rerankable(request: web.Request) -> bool:
-    """JSON both ways, vendor types included; not YAML, CBOR or SMILE."""
+    """Tell whether it is JSON both ways, vendor types included, and not YAML, CBOR or SMILE."""
     accepted = request.headers.get("accept", "*/*")
     return (
         request.method in ("GET", "POST")

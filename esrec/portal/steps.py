@@ -1,4 +1,4 @@
-"""How re-ranking asks its caller to send or wait, and the sync and async loops that oblige."""
+"""Runs the steps of re-ranking, sync or async, within a time budget and behind a circuit breaker."""
 
 import asyncio
 import time
@@ -84,6 +84,8 @@ GRACE_SECONDS = 0.25  # so that it is the waiting which gives up, and says why
 
 
 class Budget:
+    """Holds esrec's own requests for one search to a time limit, by running them in other threads."""
+
     def __init__(self, threads: ThreadPoolExecutor, milliseconds: float) -> None:
         self._threads = threads
         self._milliseconds = milliseconds
@@ -93,7 +95,7 @@ class Budget:
         return (yield from self.wait_for(self.start(work)))
 
     def start(self, work: Callable[[], T]) -> "Future[T]":
-        """It ends with the budget too, or else a hung engine would keep every thread until the client's timeout."""
+        """Start work that ends with the budget, or a hung engine would keep every thread until the client's timeout."""
         ends = time.monotonic() + self._left
 
         def within_budget() -> T:
@@ -117,7 +119,7 @@ PAUSE_SECONDS = 5
 
 
 class Breaker:
-    """After repeated failures it allows one try per pause, until one succeeds."""
+    """Spares a failing engine: after repeated failures it allows one try in each pause, until one succeeds."""
 
     def __init__(self) -> None:
         self._failures = 0

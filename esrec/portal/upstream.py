@@ -52,7 +52,7 @@ class Upstream:
         return self.session.request(method, url, headers=headers, data=body or None, allow_redirects=False)
 
     async def relay(self, request: web.Request, body: bytes | None = None) -> web.StreamResponse:
-        """Untouched, and streamed where it is large. `body` is the request's, if that was already read."""
+        """Pass a request on untouched, and stream it if it is large. `body` is its own, if that was already read."""
         if body is None and request.body_exists and (request.content_length or SMALL_BODY) < SMALL_BODY:
             body = await request.read()
         data = request.content if body is None and request.body_exists else body

@@ -1,4 +1,4 @@
-"""Which searches can be re-ranked, and the two requests that do it. Pure: it sends nothing.
+"""Decides which searches can be re-ranked, and builds the two requests that do it. It sends nothing.
 
 The window request is the portal's own with lean hits, so its totals and aggregations are the engine's.
 The page request is the portal's own, narrowed to the page's ids, so its hits are the engine's too.
@@ -109,17 +109,17 @@ class Window:
         return cls(search, start, start + size, t, sort.index(("_score", "desc")) if sort else None)
 
     def on_replicas_of(self, preference: str) -> "Window":
-        """Unless the portal has a preference of its own."""
+        """Send both requests to the same replicas, unless the portal has a preference of its own."""
         return replace(self, search=self.search._replace(params={"preference": preference} | self.search.params))
 
     @property
     def needs_engine_ids(self) -> bool:
-        """A faster id from doc values would show among the portal's own `fields`, and inner hits need `_id`."""
+        """Tell whether hits must go by `_id`: inner hits need it, and a doc value would show in their `fields`."""
         return self._has(*EXTRA_FIELDS) or "inner_hits" in str(self.search.body)
 
     @property
     def wants_plain_hits(self) -> bool:
-        """Each hit is just its source: nothing in it depends on the query."""
+        """Tell whether each hit is just its source, so that nothing in it depends on the query."""
         body, params, _ = self.search
         return PLAIN.issuperset((*body, *params)) and not re.search("'(inner_hits|_name|percolate)'", str(body))
 
@@ -146,14 +146,14 @@ class Window:
         return [hit["_score"] for hit in hits]
 
     def tiers(self, hits: Sequence[Json]) -> list[int]:
-        """For each hit, a number that rises with each change in what it is sorted by before its score."""
+        """Give each hit a number that rises with each change in what it is sorted by before its score."""
         if not self.score_at:
             return [0] * len(hits)
         keys = [hit["sort"][: self.score_at] for hit in hits]
         return list(map(keys.index, keys))
 
     def arrange(self, hits: Sequence[Json], ranking: list[int], scores: list[float]) -> list[int]:
-        """The row for each place. `ranking` orders the first t rows, and later ones stay put.
+        """Return the row for each place. `ranking` orders the first t rows, and later ones stay put.
 
         Each place keeps its score, so scores agree with the new order. Equal ones are nudged apart, in `scores`.
         """
@@ -190,7 +190,7 @@ def _number(search: PortalSearch, key: str, default: int) -> int:
 
 
 def _sort_keys(sort: Any) -> list[tuple[str, str]]:
-    """(field, order) pairs, with the order that `_score` has by default."""
+    """Return (field, order) pairs, with the order that `_score` has by default."""
     keys = []
     for entry in sort if isinstance(sort, list | tuple) else [sort]:
         if isinstance(entry, str):
@@ -210,6 +210,7 @@ NOT_SCORING = ("filter", "must_not", "negative", "functions")
 
 
 def typed_words(search: PortalSearch) -> str | None:
+    """Return the words that a visitor typed, as far as the portal's search shows them."""
     text = search.params.get("q") or next(_texts(search.body.get("query")), None)
     return text if isinstance(text, str) and text.strip() and len(text) <= MAX_QUERY else None
 

@@ -1,4 +1,8 @@
-"""`personalize(client)`: a portal's own client, whose `search` also takes a reader."""
+"""`personalize(client)` gives a portal's own client, whose `search` also takes a reader.
+
+For one search, it steps in between the client and its transport. So the client still turns its arguments into a
+request, and the reply into its own type or error.
+"""
 
 import asyncio
 import json
@@ -16,6 +20,7 @@ from esrec.engine.transport import is_async, to_client
 from esrec.portal.reranker import Reranker, Visitor
 from esrec.portal.steps import Outcome, Reply, run, run_async
 from esrec.portal.window import PortalSearch
+from esrec.ranking.criteria import Scorer, criterion_from
 from esrec.types.auvector import StatedWeights
 
 
@@ -27,9 +32,9 @@ def personalize(
     weights: StatedWeights | None = None,
     **settings: Any,
 ) -> "Personalized":
-    """Wraps a sync or async `elasticsearch` or `opensearch-py` client. Further keywords override the settings.
+    """Wrap a sync or async `elasticsearch` or `opensearch-py` client. Further keywords override the settings.
 
-    Make one and keep it: it caches the index's statistics. `bind` is the cheap way to a wrapper per reader.
+    Make one and keep it: it caches ALVectors and readers. `bind` is the cheap way to a wrapper per reader.
     """
     loaded = load_settings(config, **settings)
 
@@ -55,7 +60,7 @@ class Personalized:
         esrec_explain: bool = False,
         **kwargs: Any,
     ) -> Any:
-        """The client's own `search`. With `esrec_explain`, the reply's `esrec` key explains the order."""
+        """Call the client's own `search`. With `esrec_explain`, the reply's `esrec` key explains the order."""
         bound = self._reader
         reader = Visitor(
             bound.user if user is None else str(user),
@@ -74,7 +79,7 @@ class Personalized:
         explain: bool = False,
         visitor: str | None = None,
     ) -> "Personalized":
-        """A wrapper whose every search is for this reader, as `Search(using=...)` needs."""
+        """Return a wrapper whose every search is for this reader, as `Search(using=...)` needs."""
         return Personalized(
             self._client, self._reranker, Visitor(None if user is None else str(user), weights, explain, visitor)
         )
@@ -82,9 +87,13 @@ class Personalized:
     def options(self, **options: Any) -> "Personalized":
         return Personalized(self._client.options(**options), self._reranker, self._reader)
 
+    def register_criterion(self, name: str, score: Scorer) -> None:
+        """Add a criterion, as `Recommender.register_criterion` does. An async client's loop must be running."""
+        self._reranker().pipeline.weigher.add(criterion_from(name, score))
+
     @property
     def esrec_counts(self) -> Counter[str]:
-        """How many searches were `reranked`, `passed` through by rule, or `fallbacks` after a failure."""
+        """Count how many searches were `reranked`, `passed` through by rule, or `fallbacks` after a failure."""
         return self._reranker().counts.copy()
 
     def __getattr__(self, name: str) -> Any:
@@ -171,7 +180,7 @@ class _Transport:
 
 
 def _refusal(error: Exception) -> Reply:
-    """An engine that cannot be reached is not asked a second time: the client has done its own retries."""
+    """Make a reply of a refusal. An unreachable engine is not asked again: the client has done its own retries."""
     if isinstance(status := getattr(error, "status_code", None), int):
         return Reply(status, None, error)
     raise error

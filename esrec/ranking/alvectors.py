@@ -1,6 +1,7 @@
 """Holds ALVectors in the two forms that make ranking quick: packed for the cache, and as arrays for one request."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +82,13 @@ class ALVectors:
         chosen = ALVectors([self.rows[row] for row in rows], list(self.indicators))
         chosen.indicators = {name: column[rows] for name, column in self.indicators.items()}
         return chosen
+
+    def without_content(self) -> "ALVectors":
+        """Return a copy with no terms, references or embeddings, for holding many lists once they are measured."""
+        slim = copy(self)
+        slim.terms = slim.references = slim.names
+        slim._unscaled = None
+        return slim
 
     @property
     def embeddings(self) -> Vector:

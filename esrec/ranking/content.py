@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from esrec.ranking.alvectors import ALVectors
-from esrec.ranking.plan import Case, Measure, Page, Reader
+from esrec.ranking.plan import NO_TOPIC, Case, Measure, Page, Reader
 from esrec.ranking.scaling import relative, stretched
 from esrec.ranking.terms import is_unspaced, key_of_word
 from esrec.types.people import person_key
@@ -18,6 +18,7 @@ CLOSE_SHARE = 0.6  # of the best cosine
 NOISE_COSINE, SURE_COSINE = 0.3, 0.55
 BEST_FEW, SHARE_OF_THE_BEST = 5, 0.4
 AUTHORS_LIFT, AUTHORS_LIFT_IN_A_LIST = 0.3, 2.0
+LEAST_AFFINITY = 0.4  # of the topic's best candidate
 LEAST_TO_MENTION = 0.3  # cosine
 SHOWN_WORDS, LEAST_WORDS = 3, 2
 PAST_TENSE = {"save": "saved", "rate": "rated", "download": "downloaded", "view": "viewed"}
@@ -51,11 +52,13 @@ def similarity(case: Case) -> Measure:
         if not lexical[row] and dense[row] >= LEAST_COSINE:
             yield "Close in meaning, though in other words"
 
-    return Measure(values, {"score": lexical, "meaning": dense}, reasons, dense >= max(LEAST_COSINE, CLOSE_SHARE * best))
+    return Measure(
+        values, {"score": lexical, "meaning": dense}, reasons, dense >= max(LEAST_COSINE, CLOSE_SHARE * best)
+    )
 
 
 def interest(case: Case) -> Measure:
-    """Measure the candidates by the reader's model. A familiar author lifts an article only as far as it is on topic."""
+    """Measure the candidates by the reader's model. A familiar author lifts one only as far as it is on topic."""
     is_list, learned = case.plan.scenario.similar_to == "reader", case.reader.profile.learned
     content = case.measures["similarity"] if is_list else _to_reader(case)
     if not learned.model.authors:
@@ -92,6 +95,29 @@ def nearest_of(reader: Reader, hits: ALVectors, exemplars: ALVectors, mean: Vect
     cosines = np.nan_to_num(products(unit_rows(hits.embeddings - mean), unit_rows(targets - mean)))
     best = zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
     return [names[target] if cosine >= LEAST_TO_MENTION else None for target, cosine in best]
+
+
+def topic_of_each(case: Case) -> list[int]:
+    """Return the reader's topic that each candidate is closest to, or `NO_TOPIC` if it is close to none."""
+    affinities = np.array(_affinities(case)).reshape(-1, len(case.features))
+    if not affinities.size:
+        return [NO_TOPIC] * len(case.features)
+    of_the_best = affinities / affinities.max(axis=1, keepdims=True).clip(1e-9)
+    closest: list[int] = np.where(
+        of_the_best.max(axis=0) >= LEAST_AFFINITY, of_the_best.argmax(axis=0), NO_TOPIC
+    ).tolist()
+    return closest
+
+
+def _affinities(case: Case) -> list[Floats]:
+    """Return for each topic the candidates' cosines with its words, plus any surplus of their closeness in meaning."""
+    affinities = []
+    for topic, terms in zip(case.reader.profile.learned.topics, case.reader.topic_terms, strict=True):
+        affinity = case.features.terms.quick_dot(terms)
+        if case.plan.corpus.mean_embedding is not None and (embedding := topic.embedding) is not None:
+            affinity += np.fmax(case.features.dense_dot(embedding) - LEAST_COSINE, 0) / 2
+        affinities.append(affinity)
+    return affinities
 
 
 def _dense_to_request(case: Case, lexical: Floats) -> Floats | None:

@@ -1,7 +1,6 @@
 """Lists every criterion, and measures those of attributes, co-reading and citations."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -49,7 +48,9 @@ def criterion_from(name: str, score: Scorer) -> Criterion:
     """Make a criterion of a user's function. Its scores are scaled from 0, or from the lowest, to the highest."""
 
     def measure(case: Case) -> Measure:
-        raw = np.array([score(case.features.alvector(row, case.attributes)) for row in range(len(case.features))], float)
+        raw = np.array(
+            [score(case.features.alvector(row, case.attributes)) for row in range(len(case.features))], float
+        )
         raw[~np.isfinite(raw)] = np.nan
         above = raw - np.fmin.reduce(raw, initial=0)
         values = above / (np.fmax.reduce(above, initial=0) or 1)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from esrec.ranking.plan import Page
-from esrec.ranking.rank import Ranked, topic_of_each
+from esrec.ranking.plan import NO_TOPIC, Page
+from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
 from esrec.types.request import Request
 from esrec.types.result import Hit, Score
@@ -26,9 +26,14 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
     content_ranks = (-case.measures["similarity"].values).argsort(kind="stable").argsort()[chosen] + 1
     names = list(ranked.weighting.weights)
     scores = zip(*(_scores(ranked, name, column, chosen) for column, name in enumerate(names)), strict=True)
-    numbers = zip(*(column.tolist() for column in (content_ranks, ranking.q[chosen], ranking.s[chosen], ranking.r[chosen])), strict=True)
+    numbers = zip(
+        *(column.tolist() for column in (content_ranks, ranking.q[chosen], ranking.s[chosen], ranking.r[chosen])),
+        strict=True,
+    )
     hits, history = [], case.reader.profile.history
-    for rank, (row, own_scores, (content_rank, q, s, r)) in enumerate(zip(rows, scores, numbers, strict=True), first_rank):
+    for rank, (row, own_scores, (content_rank, q, s, r)) in enumerate(
+        zip(rows, scores, numbers, strict=True), first_rank
+    ):
         id = case.features.ids[row]
         if (article := page.articles.get(id)) is None:
             continue
@@ -56,7 +61,7 @@ def basis_of(ranked: Ranked) -> str:
 def notes_on(ranked: Ranked) -> list[str]:
     case, profile, notes = ranked.case, ranked.case.reader.profile, list(ranked.weighting.notes)
     if case.plan.scenario.similar_to == "reader" and profile.stated_interests:
-        found = set(topic_of_each(case))
+        found = set(case.topics)
         matched = {topic.stated for number, topic in enumerate(profile.learned.topics) if number in found}
         unmatched = [text for text in profile.stated_interests if text not in matched]
         notes += [f"The interest “{text}” matches no unread article{_within(case.plan.request)}." for text in unmatched]
@@ -122,7 +127,7 @@ def _why_fell_back(ranked: Ranked) -> str:
 
 def _found_for_reader(ranked: Ranked) -> bool:
     evidence = [measure.is_related for measure in ranked.case.measures.values() if measure.is_related is not None]
-    return any(flags.any() for flags in evidence) or max(topic_of_each(ranked.case), default=-1) >= 0
+    return any(flags.any() for flags in evidence) or any(topic != NO_TOPIC for topic in ranked.case.topics)
 
 
 def _within(request: Request) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from esrec.config import Settings
-from esrec.ranking.alvectors import ALVectors
+from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.coreading import ReaderCounts
 from esrec.ranking.scaling import AttributeScale, Statistics
 from esrec.scenarios import Scenario
@@ -16,6 +16,8 @@ from esrec.types.request import Request
 from esrec.types.text import counted
 from esrec.types.vectors import NO_WEIGHTS, Flags, Floats, SparseVector, Vector
 
+NO_TOPIC = -1
+NOTHING: Weights = {}
 MOST_SEEDS = 500  # of the likes in a library, and as many dislikes
 
 
@@ -31,7 +33,9 @@ class Seeds(NamedTuple):
     is_library: bool
 
     @classmethod
-    def of(cls, weights: Weights, dois: Weights, cited: Weights, citers: Mapping[str, int], is_library: bool) -> "Seeds":
+    def of(
+        cls, weights: Weights, dois: Weights, cited: Mapping[str, float], citers: Mapping[str, int], is_library: bool
+    ) -> "Seeds":
         liked = {id: weight for id, weight in weights.items() if weight > 0} | dois
         return cls(weights, liked, cited, citers, SparseVector.of(liked), SparseVector.of(cited), is_library)
 
@@ -51,7 +55,7 @@ class Reader(NamedTuple):
     seeds: Seeds
     topic_terms: Sequence[SparseVector] = ()  # of each topic's words, at unit length
     coread: SparseVector = NO_WEIGHTS
-    most_coread: Sequence[str] = ()  # ids, best first
+    most_coread: str = ""  # ids, best first, one to a line
 
     @property
     def is_known(self) -> bool:
@@ -64,17 +68,18 @@ NOBODY = Reader(Profile(""), Seeds.of({}, {}, {}, {}, is_library=True))  # of a 
 class Content(NamedTuple):
     """Holds what a request asks for: its query, its text or its liked articles."""
 
+    liked: Sequence[PackedALVector] = ()
     terms: SparseVector = NO_WEIGHTS  # at unit length
-    words: Weights = {}  # the heaviest, for the engine to find candidates by
+    words: Weights = NOTHING  # the heaviest, for the engine to find candidates by
     embedding: Vector | None = None
 
 
 class Weighting(NamedTuple):
-    weights: Weights = {}  # their magnitudes sum to 1
+    weights: Weights = NOTHING  # their magnitudes sum to 1
     source: WeightsSource = "default"
     v: float = 0.5
     notes: Sequence[str] = ()
-    wanted: Weights = {}  # before any criterion was dropped
+    wanted: Weights = NOTHING  # before any criterion was dropped
 
 
 class Corpus(NamedTuple):
@@ -85,6 +90,11 @@ class Corpus(NamedTuple):
     counts: ReaderCounts
     scale: AttributeScale
     mean_embedding: Vector | None  # None where everything goes by words
+
+    def indicators_of(self, features: ALVectors, library: Mapping[str, float]) -> dict[str, Floats]:
+        """Return the indicators that the catalogue has data for, and the counts of readers."""
+        own = {name: column for name, column in features.indicators.items() if name in self.statistics.spans}
+        return own | self.counts.indicators(features.ids, library)
 
 
 class Plan(NamedTuple):
@@ -122,7 +132,7 @@ class Page(NamedTuple):
     """Holds what reasons may mention beyond the ALVectors of the candidates."""
 
     articles: Mapping[str, Article]  # by id: the page's, and those in `nearest`
-    nearest: Mapping[int, str] = {}  # by row: the liked article or stated interest that it is really close to
+    nearest: Mapping[int, str]  # by row: the liked article or stated interest that it is really close to
 
 
 Reasons: TypeAlias = Callable[[int, Page], Iterable[str]]  # from a candidate's row to sentences for a reader
@@ -149,12 +159,17 @@ class Case:
     attributes: Mapping[str, Floats]
     exact: list[int]  # the rows whose title, id or DOI is the query
     measures: dict[str, Measure] = field(default_factory=dict)  # so far. Similarity comes first
+    topics: Sequence[int] = ()  # in a reader's list, the number of the topic that each is on, or `NO_TOPIC`
 
     @property
     def first_rows(self) -> list[int]:
         """Return the rows that the query names, which come first under any weights."""
         by_author = self.candidates.by_author
-        return self.exact + [row for row, id in enumerate(self.features.ids) if id in by_author] if by_author else self.exact
+        return (
+            self.exact + [row for row, id in enumerate(self.features.ids) if id in by_author]
+            if by_author
+            else self.exact
+        )
 
 
 class Criterion(NamedTuple):

@@ -7,18 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from esrec.ranking.alvectors import ALVectors
-from esrec.ranking.content import LEAST_COSINE
-from esrec.ranking.plan import Candidates, Case, Plan, Reader, Weighting
+from esrec.ranking.content import topic_of_each
+from esrec.ranking.plan import NO_TOPIC, Candidates, Case, Plan, Reader, Weighting
 from esrec.ranking.vikor import Ranking, vikor
 from esrec.ranking.weights import settled
 from esrec.types.text import title_key
-from esrec.types.vectors import NO_KEY, Flags, Floats, SparseVector, key_of
+from esrec.types.vectors import NO_KEY, Flags, SparseVector, key_of
 
 FLOOR = 0.25  # of the second best score for words; the best may be a copy of what was asked for
 TOPICS_DUE = 0.8  # of its share, which each topic is sure of
-LEAST_AFFINITY = 0.4  # of the topic's best candidate
 RUN, MOST_IN_A_RUN = 10, 7  # places, and how many of them one author or book may take
-NO_TOPIC = -1
 
 
 @dataclass(slots=True)
@@ -41,13 +39,14 @@ def rank(plan: Plan, reader: Reader, candidates: Candidates, features: ALVectors
 def measure(plan: Plan, reader: Reader, candidates: Candidates, features: ALVectors) -> Case:
     """Measure the weighted criteria. Similarity is measured even at weight 0, because it gives the content order."""
     corpus, weights = plan.corpus, plan.weighting.weights
-    raw = {name: column for name, column in features.indicators.items() if name in corpus.statistics.spans}
-    raw |= corpus.counts.indicators(features.ids, reader.profile.library)
+    raw = corpus.indicators_of(features, reader.profile.library)
     exact = _exact_rows(plan, candidates, features)
     case = Case(plan, reader, candidates, features, raw, corpus.scale.filled(raw, weights), exact)
     for criterion in plan.criteria:
         if criterion.name in weights or criterion.name == "similarity":
             case.measures[criterion.name] = criterion.measure(case)
+    if plan.scenario.similar_to == "reader" and features:
+        case.topics = topic_of_each(case)
     return case
 
 
@@ -61,27 +60,6 @@ def arrange(case: Case) -> Ranked:
     if any(case.candidates.tiers):
         order = sorted(order, key=case.candidates.tiers.__getitem__)
     return Ranked(case, weighting, ranking, order)
-
-
-def topic_of_each(case: Case) -> list[int]:
-    """Return the reader's topic that each candidate is closest to, or `NO_TOPIC` if it is close to none."""
-    affinities = np.array(_affinities(case)).reshape(-1, len(case.features))
-    if not affinities.size:
-        return [NO_TOPIC] * len(case.features)
-    of_the_best = affinities / affinities.max(axis=1, keepdims=True).clip(1e-9)
-    closest: list[int] = np.where(of_the_best.max(axis=0) >= LEAST_AFFINITY, of_the_best.argmax(axis=0), NO_TOPIC).tolist()
-    return closest
-
-
-def _affinities(case: Case) -> list[Floats]:
-    """Return for each topic the candidates' cosines with its words, plus any surplus of their closeness in meaning."""
-    affinities = []
-    for topic, terms in zip(case.reader.profile.learned.topics, case.reader.topic_terms, strict=True):
-        affinity = case.features.terms.quick_dot(terms)
-        if case.plan.corpus.mean_embedding is not None and (embedding := topic.embedding) is not None:
-            affinity += np.fmax(case.features.dense_dot(embedding) - LEAST_COSINE, 0) / 2
-        affinities.append(affinity)
-    return affinities
 
 
 def _exact_rows(plan: Plan, candidates: Candidates, features: ALVectors) -> list[int]:
@@ -130,7 +108,7 @@ def _topics(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
     shares = [topic.share for topic in case.reader.profile.learned.topics]
     if len(shares) < 2 or weighting.weights["similarity"] <= 0:
         return order
-    topic_of = topic_of_each(case)
+    topic_of = case.topics
     waiting = [deque(row for row in order if topic_of[row] == topic) for topic in range(len(shares))]
     placed: dict[int, None] = {}
     given, by_rank = [0] * len(shares), iter(order)

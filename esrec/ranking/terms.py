@@ -25,6 +25,7 @@ MOST_REPEATS = 255
 FREQUENCY_SLOTS = 1 << 22
 RARE = 2  # articles; a rarer word costs the engine next to nothing
 MOST_QUERY_WORDS = 200
+RARITY_POWER = 0.5
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"  # Chinese, Japanese and Korean
 _VOWEL_SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # which \w leaves out
@@ -100,7 +101,8 @@ class TermWeights:
         return self._holders.take(keys % FREQUENCY_SLOTS)
 
     def idf(self, keys: Keys) -> Floats:
-        return self._idf.take(self.holders(keys))
+        idf: Floats = self._idf.take(self.holders(keys))
+        return idf
 
     def weigh(self, terms: SparseRows, counts: NDArray[Any], in_title: NDArray[Any]) -> Vector:
         """Return the terms' weights, at unit length for each row.
@@ -115,6 +117,19 @@ class TermWeights:
         lengths = np.sqrt(np.add.reduceat(weights**2, terms.starts)).clip(1e-9)
         units: Vector = (weights / lengths.repeat(terms.lengths)).astype(np.float32)
         return units
+
+    def likeness(self, examples: SparseRows, words: Sequence[str], count: int) -> tuple[SparseVector, dict[str, float]]:
+        """Return the terms to compare candidates with, at unit length, and `count` words to find them by.
+
+        `words` has one word for each of the examples' terms.
+        """
+        keys, first_places, columns = np.unique(examples.keys, return_index=True, return_inverse=True)
+        weights = np.bincount(columns, examples.weights).astype(float)
+        if not self._as_in_the_paper:  # a rare term that is shared says most
+            weights *= self.idf(keys) ** RARITY_POWER
+        weights /= np.sqrt(weights @ weights) or 1
+        own_words = [words[place] for place in first_places.tolist()]
+        return SparseVector(keys, weights), self.query_words(own_words, weights, keys, count)
 
     def query_words(self, words: Sequence[str], weights: Floats, keys: Keys, count: int) -> dict[str, float]:
         """Choose about `count` of the heaviest words, for the engine to find candidates by.

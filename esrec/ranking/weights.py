@@ -91,14 +91,18 @@ class Weigher:
         if learned.weights and self._settings.learner != "fitted":
             return BaseWeights(learned.weights, "learned")
         if self._configured:
-            return BaseWeights(_moved(self._configured, learned, Tuned.gain), "learned" if learned.weights else "settings")
+            return BaseWeights(
+                _moved(self._configured, learned, Tuned.gain), "learned" if learned.weights else "settings"
+            )
 
         scenario = plan.scenario
         fit = None if self._settings.method == "paper" else tuned.fits.get(scenario.name)
         weights = scenario.defaults.weights | self._extras | (fit.weights if fit else {})
         v = (fit or scenario.defaults).v
         if reader.is_known:
-            return BaseWeights(_moved(scenario.beside_defaults | weights, learned, tuned.gain), "learned", v)
+            return BaseWeights(
+                _moved({"interest": scenario.added_interest} | weights, learned, tuned.gain), "learned", v
+            )
         if scenario.fallbacks:  # a stranger's list is the catalogue's leading articles, whatever others prefer
             weights = {name: abs(weight) for name, weight in weights.items()}
         return BaseWeights(weights, "tuned" if fit else "default", v)
@@ -110,7 +114,9 @@ def settled(case: Case) -> Weighting:
     if not case.features or plan.corpus.settings.method == "paper":
         return weighting
     weights, notes = weighting.weights, weighting.notes
-    if idle := [name for name, weight in weights.items() if weight and not np.count_nonzero(case.measures[name].values)]:
+    if idle := [
+        name for name, weight in weights.items() if weight and not np.count_nonzero(case.measures[name].values)
+    ]:
         weights = normalised(weights | dict.fromkeys(idle, 0.0))
         if not any(weights.values()):
             weights["similarity"] = 1.0

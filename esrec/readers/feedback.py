@@ -9,8 +9,8 @@ from functools import partial
 from esrec.engine.connection import batched
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import EsrecError, InvalidRequest
-from esrec.readers.locating import Locator
-from esrec.readers.syncing import ProfileSync
+from esrec.readers.building import Locator
+from esrec.readers.profiles import ProfileWriter
 from esrec.types.event import ACTIONS, Action, Event
 from esrec.types.report import ImportReport, Problem, Progress
 
@@ -22,10 +22,10 @@ log = logging.getLogger("esrec")
 
 
 class Recorder:
-    def __init__(self, stores: Stores, sync: ProfileSync) -> None:
+    def __init__(self, stores: Stores, profiles: ProfileWriter) -> None:
         self._stores = stores
         self._events = stores.events
-        self._sync = sync
+        self._profiles = profiles
 
     def record(self, events: Iterable[Event]) -> None:
         now = datetime.now(UTC)
@@ -36,7 +36,7 @@ class Recorder:
         self._stores.prepare_for_readers()
         self._events.add(by_id, refresh=True)
         for user, own in by_user.items():
-            self._sync.add(user, own)
+            self._profiles.add(user, own)
         try:
             for event in by_id.values():
                 if event.request and not event.is_dislike:
@@ -51,7 +51,7 @@ class Recorder:
         stores.impressions.click(request, user, id, is_logging)
 
     def add(self, items: Iterable[Event | Problem], report: ImportReport, progress: Progress, replacing: bool) -> None:
-        """Stores the events, then brings the profile of each reader named up to date, even if nothing was new."""
+        """Store the events, then bring the profile of each reader named up to date, even if nothing was new."""
         now, locator = datetime.now(UTC), Locator(self._stores.catalog)
         stored: dict[str, bytearray] = defaultdict(bytearray)  # each reader's ids, end to end, to fit millions
         libraries: set[tuple[str, str]] = set()
@@ -75,10 +75,10 @@ class Recorder:
                 report.removed += self._delete(user, partial(_left_out_of, library, set(ids_of(user))))
         finally:  # what a broken file gave before it broke is stored, so it must count
             report.readers = len(stored)
-            self._sync.rebuild_all({user: len(ids) // ID_LENGTH for user, ids in stored.items()}, progress, ids_of)
+            self._profiles.rebuild_all({user: len(ids) // ID_LENGTH for user, ids in stored.items()}, progress, ids_of)
 
     def check_replaceable(self, user: str | None, libraries: set[str]) -> None:
-        """A new name beside earlier ones is most likely the same library, saved as another file."""
+        """Refuse a new name beside earlier ones, which is most likely the same library saved as another file."""
         if not user:
             raise InvalidRequest("Only a reader's bibliography can be replaced: pass --user.", "user")
         earlier = {event.library for event in self._all_of(user).values() if event.library}
@@ -90,7 +90,7 @@ class Recorder:
             )
 
     def withdraw(self, user: str, article: str, action: Action | None) -> int:
-        """Returns how many events there were, under any of the article's names."""
+        """Delete the reader's events on an article, and return how many there were under any of its names."""
         actions: Collection[str] = ACTIONS
         if action is not None:
             actions = MARKS if action in MARKS else (action,)
@@ -103,7 +103,7 @@ class Recorder:
 
         self._stores.prepare_for_readers()
         withdrawn = self._delete(user, about_it)
-        self._sync.rebuild(user)
+        self._profiles.rebuild(user)
         return withdrawn
 
     def _delete(self, user: str, chosen: Callable[[Mapping[str, Event]], list[str]]) -> int:
@@ -113,8 +113,8 @@ class Recorder:
 
     def _all_of(self, user: str) -> dict[str, Event]:
         self._events.refresh()
-        [stored], _ = self._stores.profiles.load([user])
-        return self._sync.events_of([stored.profile])[user]
+        [stored] = self._stores.profiles.load([user])
+        return self._profiles.events_of([stored.profile])[user]
 
 
 def _left_out_of(library: str, kept: Collection[str], events: Mapping[str, Event]) -> list[str]:

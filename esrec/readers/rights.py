@@ -1,68 +1,118 @@
-"""What a reader may ask of whoever holds their data: to see all of it, to have it erased, and to lock others out."""
+"""Does what a reader may ask of whoever holds their data: to see it, to have it erased, and to lock others out."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from esrec.config import FORMAT
+from esrec.engine.connection import batched
+from esrec.engine.stores.articles import LOOKUP_BATCH
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.events import event_document
 from esrec.engine.stores.impressions import articles_in, with_only
 from esrec.engine.stores.profiles import trial_stores
-from esrec.readers.syncing import ProfileSync
-from esrec.types.article import Json
+from esrec.formats.writing import ArticleFormat, write_articles
+from esrec.readers.profiles import ProfileWriter
+from esrec.types.article import Article, Json
 from esrec.types.history import SECONDS_PER_DAY, Verdict
+from esrec.types.identity import normal_doi
 from esrec.types.profile import Profile
+from esrec.types.result import LibraryEntry
+
+SHOWN_ARTICLES = 200
 
 
-def export(stores: Stores, sync: ProfileSync, user: str) -> Json:
-    profile, _ = sync.to_show(user)
-    learned, events = profile.learned, sync.events_of([profile])[user].values()
+def export(stores: Stores, profiles: ProfileWriter, profile: Profile) -> Json:
+    """Return all that is held on a reader. Their model's weights are shown as the words of their topics."""
+    learned, events = profile.learned, profiles.events_of([profile])[profile.user].values()
+    as_they_are = ("weights", "trust", "preferences", "cited", "citers", "dois", "authors")
     return {
         "format": FORMAT,
-        "user": user,
+        "user": profile.user,
         "stated": {"weights": profile.stated_weights, "interests": profile.stated_interests},
         "learned": {
-            **vars(learned),
-            "interests": [interest._asdict() for interest in learned.interests],
+            "interests": [
+                {"share": topic.share, "terms": topic.words, "stated": topic.stated} for topic in learned.topics
+            ],
+            "dislikes": [learned.disliked_words] if learned.disliked_words else [],
+            **{name: getattr(learned, name) for name in as_they_are},
             "history": [_exported(verdict) for verdict in reversed(profile.history.latest())],
         },
         "events": sorted(map(event_document, events), key=lambda event: event.get("time", "")),
-        "impressions": _without_hidden(stores, stores.impressions.of_reader(user)),
+        "impressions": _without_hidden(stores, stores.impressions.of_reader(profile.user)),
     }
 
 
-def erase(stores: Stores, sync: ProfileSync, user: str) -> int:
-    """Returns how many events there were.
+def erase(stores: Stores, profiles: ProfileWriter, user: str) -> int:
+    """Erase a reader, and return how many events they had.
 
     The profile is emptied first, so that a failure never leaves it showing what has no events. It is not deleted: the
     empty one makes any writer that is under way start again, and keeps the reader's tokens revoked.
     """
     stores.prepare_for_readers()
     stores.events.refresh()
+    stores.profiles.counts.leave_out(stores.profiles.load([user])[0].profile.history)
     known: set[str] = set()
 
-    def emptied(profiles: Sequence[Profile]) -> list[Profile]:
-        known.update(profiles[0].event_ids)
-        return [Profile(user, access=profiles[0].access + 1, erased=True)]
+    def emptied(stored: Sequence[Profile]) -> list[Profile]:
+        known.update(stored[0].event_ids)
+        return [Profile(user, access=stored[0].access + 1, erased=time.time())]
 
-    sync.update([user], emptied, refresh=True)
+    profiles.update([user], emptied, refresh=True)
     events = stores.events.of([user], known)[user]
     stores.events.delete(events)
-    sync.rebuild(user)  # a writer may have read the events just before they went
+    profiles.rebuild(user)  # a writer may have read the events just before they went
     for store in trial_stores(stores.connection, stores.settings):
         store.delete([user])
     stores.impressions.erase(user)
     return len(events)
 
 
-def revoke(stores: Stores, sync: ProfileSync, user: str) -> None:
+def revoke(stores: Stores, profiles: ProfileWriter, user: str) -> None:
     stores.prepare_for_readers()
-    sync.update([user], lambda profiles: [replace(profiles[0], access=profiles[0].access + 1)], refresh=False)
+    profiles.update([user], lambda stored: [replace(stored[0], access=stored[0].access + 1)], refresh=True)
+
+
+def library_entries(stores: Stores, user: str, verdicts: Sequence[Verdict]) -> list[LibraryEntry]:
+    articles, entries = _described(stores, user, verdicts)
+    return [
+        LibraryEntry(
+            id=verdict.article,
+            title=(articles.get(verdict.article) or entries.get(verdict.article, {})).get("title", ""),
+            article=articles.get(verdict.article),
+            **asdict(verdict.feedback),
+        )
+        for verdict in verdicts
+    ]
+
+
+def library_file(stores: Stores, profile: Profile, format: ArticleFormat) -> str:
+    """Write out the library. A bibliography holds only what the reader likes, because importing one saves it all."""
+    verdicts = [verdict for verdict in profile.history.latest() if format == "csv" or verdict.weight > 0]
+    articles, entries = _described(stores, profile.user, verdicts)
+    rows = []
+    for verdict in verdicts:
+        name = verdict.article
+        row = articles.get(name) or entries.get(name) or ({"doi": name} if normal_doi(name) else {})
+        said = asdict(verdict.feedback) if format == "csv" else {}
+        rows.append({**row, "id": name, **said})
+    return write_articles(rows, format)
+
+
+def _described(stores: Stores, user: str, verdicts: Sequence[Verdict]) -> tuple[dict[str, Article], dict[str, Article]]:
+    """Return the catalogue's articles, and for those that it lacks or hides, the reader's own entries."""
+    names = [verdict.article for verdict in verdicts]
+    articles: dict[str, Article] = {}
+    for batch in batched(names, LOOKUP_BATCH):
+        articles |= stores.catalog.articles(batch)
+    lacking = [name for name in names if name not in articles]
+    events = stores.events.naming(user, lacking) if lacking else []
+    return articles, {event.article: event.entry for event in events if event.entry}
 
 
 def _without_hidden(stores: Stores, documents: list[Json]) -> list[Json]:
-    """An article that was shown and has been hidden since keeps its place, but not its id."""
+    """Blank the id of each article that was shown and has been hidden since."""
     visible = stores.catalog.resolve({id for document in documents for id in articles_in(document)})
     return [with_only(document, visible) for document in documents]
 

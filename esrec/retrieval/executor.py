@@ -135,7 +135,9 @@ def _proposed(query: Query, known: Collection[str]) -> Steps[Retrieval]:
     searches, words = [], query.words
     for must_match in (False, True) if words or not request.query else ():
         names = dict.fromkeys(chain.from_iterable(one.proposed for one in proposals if one.must_match == must_match))
-        searches += [query.scope.among(batch, words, request.t if must_match else None) for batch in batched(names, MOST_TERMS)]
+        searches += [
+            query.scope.among(batch, words, request.t if must_match else None) for batch in batched(names, MOST_TERMS)
+        ]
     hits = [hit for reply in (yield searches) for hit in hits_of(reply)]
 
     by_name = dict(zip(schema.ids(hits), hits, strict=True))

@@ -6,7 +6,7 @@ found. So all the retrievers of a request share one round trip.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import NamedTuple, TypeAlias
@@ -14,8 +14,16 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from esrec.engine.connection import Steps
-from esrec.engine.queries.clauses import any_of, restricted
-from esrec.engine.queries.content import MOST_CLAUSES, citing, favouring, text_search, weighted_words, with_phrase, with_word
+from esrec.engine.queries.clauses import any_of
+from esrec.engine.queries.content import (
+    MOST_CLAUSES,
+    citing,
+    favouring,
+    text_search,
+    weighted_words,
+    with_phrase,
+    with_word,
+)
 from esrec.engine.queries.scope import NAMED, Scope
 from esrec.engine.replies import hits_of, total_in
 from esrec.engine.stores.bundle import Stores
@@ -27,8 +35,10 @@ from esrec.ranking.coreading import coread_scores
 from esrec.ranking.criteria import CLOSENESS_POWER, CLOSEST_READ
 from esrec.ranking.plan import Candidates, Plan, Reader
 from esrec.ranking.terms import STOP_WORDS, key_of_word
+from esrec.types.alvector import ALVector
 from esrec.types.article import Json
 from esrec.types.people import could_be_full_name
+from esrec.types.request import Request, names_in
 from esrec.types.text import title_key
 from esrec.types.vectors import SparseVector, key_of
 
@@ -159,7 +169,9 @@ def rare_words(query: Query) -> Steps[Retrieval]:
     features = query.features
     typed = _CHECKED_WORD.findall(query.plan.request.parsed.words)
     is_acronym = [word.isupper() and len(word) < 7 for word in typed]
-    holders = features.metadata.terms.weights.holders(np.array([key_of_word(word.lower()) for word in typed], np.uint32))
+    holders = features.metadata.terms.weights.holders(
+        np.array([key_of_word(word.lower()) for word in typed], np.uint32)
+    )
     doubtful = [
         word
         for word, acronym, count in zip(typed, is_acronym, holders.tolist(), strict=True)
@@ -247,6 +259,17 @@ def leading(query: Query) -> Steps[Retrieval]:
     roles = [role for role in ("citations", "downloads", "views", "date") if role in spans]
     replies = yield query.scope.highest(roles, query.plan.request.t)
     return Retrieval([hit for reply in replies for hit in hits_of(reply)])
+
+
+def retriever_from(propose: Callable[[Request, list[ALVector]], Iterable[str]]) -> Retriever:
+    """Make a retriever of a user's function, which is given the request and its liked articles."""
+
+    def retriever(query: Query) -> Steps[Retrieval]:
+        yield []
+        liked = query.features.public(query.plan.content.liked, query.plan.corpus.counts)
+        return Retrieval(proposed=names_in(propose(query.plan.request, liked), "proposed"))
+
+    return retriever
 
 
 def _best_first(scores: Mapping[str, float]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What one reader's events say of one article. The events may be taken in any order, and more than once."""
+"""Sums up what one reader's events say of each article. They may be taken in any order, and more than once."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ SAVED, DISMISSED = 1, -1
 
 
 class Verdict(NamedTuple):
-    """Saving or dismissing is one fact and rating another: each keeps the reader's last word."""
+    """Holds a reader's last word on one article. Saving or dismissing is one fact, and rating is another."""
 
     article: str
     mark: int = 0  # SAVED or DISMISSED
@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
     weight: float = 0.0  # its liking, shrunk by age. A `History` sets it
 
     def after(self, event: Event) -> "Verdict":
-        """Of two statements at one moment, the dislike wins."""
+        """Add an event. Of two statements at one moment, the dislike wins."""
         said_at, happened_at = event.said_at, event.happened_at
         verdict = self._replace(day=max(self.day, happened_at / SECONDS_PER_DAY))
         if event.rating:
@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 
     @property
     def action(self) -> str:
-        """The one that decides the liking: what a reader says beats what they do, and their last word earlier ones."""
+        """Return the action that decides: what a reader says beats what they do, and a later word an earlier one."""
         if self.rating and (
             not self.mark or (self.rated_at, -LIKING_OF_RATING[self.rating]) > (self.marked_at, -self.mark)
         ):
@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
 
     @property
     def liking(self) -> float:
-        """From -1 to 1."""
+        """Return how much the reader likes the article, from -1 to 1."""
         return LIKING_OF_RATING[self.rating] if self.action == "rate" else self.mark or self.use
 
     @property
@@ -93,8 +93,10 @@ ROW = np.dtype(
 
 
 class History:
+    """Holds one reader's verdicts as columns, so that a long history costs little more than a short one."""
+
     def __init__(self, articles: Sequence[str] = (), rows: NDArray[np.void] | None = None) -> None:
-        """`articles` is sorted, and `rows` has one for each."""
+        """Take sorted articles, and one row for each."""
         self.articles = list(articles)
         self.rows = np.empty(0, ROW) if rows is None else rows
 
@@ -105,7 +107,7 @@ class History:
         return cls([verdict.article for verdict in ordered], np.array(rows, ROW))
 
     def after(self, events: Iterable[Event], ids: Mapping[str, str], half_life_days: float) -> "History":
-        """`ids` gives the catalogue's id for an article's other names."""
+        """Add events. `ids` gives the catalogue's id for an article's other names."""
         changed: dict[str, Verdict] = {}
         for event in events:
             article = ids.get(event.article, event.article)
@@ -122,27 +124,31 @@ class History:
     def weights(self) -> dict[str, float]:
         return dict(zip(self.articles, self.rows["weight"].tolist(), strict=True))
 
+    @cached_property
+    def dislikes(self) -> set[str]:
+        return {self.articles[row] for row in np.flatnonzero(self.rows["weight"] < 0).tolist()}
+
     def heaviest(self, count: int) -> dict[str, float]:
-        """The weights of the liked articles that count most."""
+        """Return the weights of the liked articles that count most."""
         rows = self._liked_by_weight[:count]
         return dict(zip(map(self.articles.__getitem__, rows.tolist()), self.rows["weight"][rows].tolist(), strict=True))
 
     def strongest(self, likes: int, dislikes: int) -> dict[str, float]:
-        """The weights of the heaviest likes and the latest dislikes."""
+        """Return the weights of the heaviest likes and the latest dislikes."""
         rows = self._latest_dislikes(dislikes).tolist()
         return self.heaviest(likes) | {self.articles[row]: self.rows["weight"].item(row) for row in rows}
 
     def most_telling(self, likes: int, dislikes: int) -> list[Verdict]:
-        """The heaviest likes and the latest dislikes, oldest first."""
+        """Return the heaviest likes and the latest dislikes, oldest first."""
         rows = np.concatenate([self._liked_by_weight[:likes], self._latest_dislikes(dislikes)])
         return self._verdicts(self._by_time(np.sort(rows)).tolist())
 
     def latest(self, start: int = 0, end: int | None = None) -> list[Verdict]:
-        """Newest first."""
+        """Return some of the verdicts, newest first."""
         return self._verdicts(self._by_time(np.arange(len(self)))[::-1][start:end].tolist())
 
     def heaviest_by_year(self, count: int) -> set[tuple[int, str]]:
-        """The same articles, each with the year of its latest event, or 0."""
+        """Return the liked articles that count most, each with the year of its latest event, or 0."""
         rows = self._liked_by_weight[:count]
         days = self.rows["day"][rows]
         years = np.where(days, days.astype("datetime64[D]").astype("datetime64[Y]").astype(int) + 1970, 0)
@@ -191,6 +197,6 @@ class History:
 
 
 def _aged(likings: NDArray[np.float64], days: NDArray[np.float64], half_life_days: float) -> NDArray[np.float64]:
-    """Age counts from the reader's latest event, so that a profile does not change while they are away."""
+    """Shrink likings by their age at the reader's latest event, so that nothing changes while they are away."""
     kept = np.where(days, 0.5 ** ((days.max(initial=0) - days) / half_life_days), 1)
     return (likings * np.maximum(kept, LEAST_DECAY)).round(WEIGHT_DIGITS)

@@ -84,6 +84,7 @@ class EmbedReport:
     embedded: int = 0
     foreign: int = 0  # in a language that the model does not know
     waiting: int = 0  # others that `esrec embed` has yet to see
+    stored: int = field(default=0, compare=False)  # ALVectors that were new or changed
 
 
 @dataclass

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 from esrec.errors import InvalidRequest
 from esrec.types.article import Json

@@ -1,4 +1,4 @@
-"""What comes out of esrec: hits that explain themselves."""
+"""Describes what comes out of esrec: hits that explain themselves."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -9,7 +9,7 @@ from esrec.types.experiment import new_request_id
 
 @dataclass(slots=True)
 class Score:
-    """One criterion of one hit."""
+    """Holds one criterion of one hit."""
 
     value: float  # from 0 to 1
     weight: float
@@ -20,7 +20,7 @@ class Score:
 
 @dataclass(slots=True)
 class Feedback:
-    """What a reader did with an article."""
+    """Says what a reader did with an article."""
 
     action: str  # the one that decides whether they like it
     rating: int | None
@@ -98,7 +98,7 @@ class ReaderSummary:
 
 @dataclass(slots=True)
 class Overview:
-    """What a page needs to build its sliders and filters."""
+    """Holds what a page needs to build its sliders and filters."""
 
     articles: int
     criteria: list[str]

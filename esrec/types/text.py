@@ -1,4 +1,4 @@
-"""Text reduced to what is compared."""
+"""Reduces text to what is compared, and writes stems and counts as people do."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def fold(text: str) -> str:
-    """Lower-case words with no accents or punctuation, for comparing names and titles."""
+    """Return lower-case words with no accents or punctuation, for comparing names and titles."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     return _NOT_WORD.sub(" ", text.casefold()).strip()
@@ -24,7 +24,6 @@ def title_key(title: str) -> str:
     return fold(title).replace(" ", "") or title
 
 
-MAIN_TERMS = 10  # of an interest, which are shown to people
 LONGEST_ENDING = 7
 _WORD = re.compile(r"[^\W_]+")
 _ENDINGS_BEHIND = {"i": ("y",), "e": ("ing", "ed"), "l": ("ility",)}  # by a stem's last letter, which they replace
@@ -35,7 +34,7 @@ def words_in(text: str) -> list[str]:
 
 
 def word_for(stem: str, text: str) -> str | None:
-    """The shortest word of the text that an English stemmer could have cut to this stem."""
+    """Find the shortest word of the text that an English stemmer could have cut to this stem."""
     starts = [stem, *(stem[:-1] + ending for ending in _ENDINGS_BEHIND.get(stem[-1:], ()))]
     longest, text = len(stem) + (LONGEST_ENDING if len(stem) > 3 else 2), text.lower()
     words = [word for start in starts for word in _words_from(start, text) if len(word) <= longest]

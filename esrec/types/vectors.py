@@ -64,6 +64,9 @@ class SparseVector:
         found: Floats = self.weights.take(places, mode="clip") * (self.keys.take(places, mode="clip") == keys)
         return found
 
+    def as_float32(self) -> "SparseVector":
+        return SparseVector(self.keys, self.weights.astype(np.float32))
+
     def __len__(self) -> int:
         return len(self.keys)
 
@@ -102,11 +105,6 @@ class SparseRows(NamedTuple):
             found = _SCRATCH.take(self.keys & mask)
             _SCRATCH.put(slots, 0)
         return self._sums(found).astype(float)
-
-    def total(self, row_weights: Floats) -> SparseVector:
-        """Return the weighted sum of the rows."""
-        weights = row_weights.repeat(self.lengths)
-        return SparseVector.summed(self.keys, weights if self.weights is None else weights * self.weights)
 
     def row(self, row: int) -> slice:
         return slice(self.starts[row], self.starts[row] + self.lengths[row])

@@ -10,7 +10,7 @@ from fastapi.responses import PlainTextResponse
 
 from esrec.errors import InvalidRequest
 from esrec.formats.writing import ArticleFormat
-from esrec.readers.summary import SHOWN_ARTICLES
+from esrec.readers.rights import SHOWN_ARTICLES
 from esrec.types.event import Action, Event
 from esrec.types.result import LibraryPage, ReaderSummary
 from esrec.web.dependencies import TheCaller, TheReader, TheService

@@ -1,8 +1,8 @@
 import pytest
 
 from esrec.errors import BadFile
-from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
-from esrec.formats.levels.reading import read_levels
+from esrec.formats.level_matching import affiliation_rank, author_rank, venue_level
+from esrec.formats.level_tables import read_levels
 
 SCIMAGO = """Rank;Sourceid;Title;Type;Issn;SJR;SJR Best Quartile
 1;1;"Ferry & Port Studies";journal;"1234567X, 11112222";7,569;Q1

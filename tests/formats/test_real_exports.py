@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from esrec.formats.levels.matching import venue_level
-from esrec.formats.levels.reading import read_levels
+from esrec.formats.level_matching import venue_level
+from esrec.formats.level_tables import read_levels
 from tests.paths import SHARED
 
 pytestmark = pytest.mark.shared

@@ -14,8 +14,8 @@ from esrec.formats.articles import clean_article
 from esrec.formats.events import EventFile
 from esrec.formats.field_names import COLUMNS
 from esrec.formats.files.input_file import MAX_RECORD
-from esrec.formats.levels.matching import affiliation_rank, author_rank, venue_level
-from esrec.formats.levels.reading import read_levels
+from esrec.formats.level_matching import affiliation_rank, author_rank, venue_level
+from esrec.formats.level_tables import read_levels
 from esrec.types.article import ARTICLE_KEYS, LevelTable
 from esrec.types.event import Event
 from esrec.types.identity import check_id

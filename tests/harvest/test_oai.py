@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from esrec import Recommender, oai_source
-from esrec.formats.files.dialects import Dialect
+from esrec.formats.files.recognition import Dialect
 from esrec.harvest.oai import row_of
 from esrec.harvest.service import records_of, seconds_between
 from tests import catalogue

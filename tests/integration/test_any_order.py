@@ -62,7 +62,7 @@ def outcome(engine_url, index, folder, seed):
         order.done(name)
 
     # As stored, before any reader's own visit can mend anything.
-    stored, _ = recommender.stores.profiles.load([*USERS, "leaver"])
+    stored = recommender.stores.profiles.load([*USERS, "leaver"])
     histories = [{v.article: (v.weight, v.feedback) for v in profile.history.latest()} for profile, _ in stored]
     recommender.reindex()  # the engine counts the terms of replaced documents until it merges them away
     served = Recommender(engine_url, index)
@@ -104,7 +104,6 @@ def test_coreading_outlives_late_articles_and_new_ids(empty, engine_url):
 
 
 def test_a_dismissed_doi_stays_dismissed_once_an_article_takes_it(empty, monkeypatch):
-    monkeypatch.setattr("esrec.readers.building.TINY_CATALOGUE", 0)
     empty.index([{"id": id, "title": f"Coral reef {id}"} for id in "abc"])
     empty.record("ann", "a")
     empty.record("ann", "10.5555/b", "dismiss")
@@ -114,7 +113,6 @@ def test_a_dismissed_doi_stays_dismissed_once_an_article_takes_it(empty, monkeyp
 
 
 def test_a_profile_is_rebuilt_for_its_own_articles_and_not_for_others(fresh, forwarder, monkeypatch):
-    monkeypatch.setattr("esrec.readers.building.TINY_CATALOGUE", 0)
     fresh.record("ann", "coral-1")
 
     def rebuilt_after(change):

@@ -7,8 +7,8 @@ import pytest
 
 from esrec import Event, Recommender
 from esrec.errors import EngineError
+from esrec.evaluation.runs import evaluation_run
 from esrec.evaluation.splits import hold_out
-from esrec.evaluation.trial import open_trial
 from esrec.types.report import ignore_progress
 from tests import catalogue
 
@@ -61,7 +61,7 @@ def test_erasure_reaches_a_trial(fresh, faulty, forwarder, moment):
         erase()
     elif moment == "as it is filled":
         forwarder.fault = before_first(writes("trial"), erase)
-    with open_trial(faulty.stores, split, 100, ignore_progress):
+    with evaluation_run(faulty.pipeline, split, 100, ignore_progress):
         if moment == "once it is filled":
             erase()
         assert everything_stored(fresh).count('"user": "reader-18"') == 12  # events, profile and trial

@@ -1,31 +1,39 @@
-"""The architecture page's examples, added as it says."""
+"""The manual's examples of a criterion and a retriever of one's own."""
 
 import re
 
-import numpy as np
+import pytest
 
 from esrec import Recommender
-from esrec.criteria import criterion
-from esrec.criteria.lineup import criteria_of
-from esrec.pipeline import retrieve, stages
-from esrec.ranking.scaling import relative
-from esrec.retrieval import source
+from esrec.errors import InvalidRequest
+from tests.catalogue import ids
 from tests.paths import ROOT
 
 
-def example(name):
-    page = (ROOT / "docs/architecture.md").read_text()
-    [code] = re.findall(rf"```py\n(class {name}:.*?)```", page, re.S)
-    names = vars(criterion) | vars(source) | {"np": np, "relative": relative}
-    exec(code, names)
-    return names[name]()
+@pytest.fixture
+def extended(stocked):
+    [code] = re.findall(r"```py\n(def referenced.*?)```", (ROOT / "docs/configuration.md").read_text(), re.S)
+    recommender = Recommender(config=stocked.settings)
+    exec(code, {"rec": recommender})
+    return recommender
 
 
-def test_a_new_criterion_and_a_new_source(stocked, engine_url, monkeypatch):
-    monkeypatch.setattr(stages, "criteria_of", lambda settings: [*criteria_of(settings), example("WellReferenced")])
-    monkeypatch.setattr(retrieve, "SOURCES", [example("CitedByLiked")])
-    result = Recommender(engine_url, stocked.settings.index).recommend("coral-2", weights="referenced=1")
-    assert [(hit.id, hit.criteria["referenced"].indicators) for hit in result.hits] == [
-        ("coral-1", {"references": 1}),
-        ("coral-0", {"references": 0}),
+def test_a_registered_criterion_is_weighed_and_explained(extended, stocked):
+    hits = extended.search("coral", weights="referenced=-1", k=3).hits
+    assert [(hit.id, hit.criteria["referenced"].indicators) for hit in hits[:2]] == [
+        ("coral-0", {"referenced": 0}),
+        ("coral-1", {"referenced": 1}),
     ]
+    with pytest.raises(InvalidRequest, match="Unknown criterion"):
+        stocked.search("coral", weights="referenced=1")
+    with pytest.raises(InvalidRequest, match="taken"):
+        extended.register_criterion("authority", lambda article: 1)
+
+
+def test_a_registered_retriever_adds_candidates_that_pass_the_filters(extended, stocked):
+    asked = {"weights": "content", "t": 2, "k": 2}
+    both = [extended.recommend("coral-2", **asked, page=page) for page in (1, 2)]
+    assert {"coral-0", "coral-1"} <= {id for result in both for id in ids(result)}
+    assert stocked.recommend("coral-2", **asked).candidates == 2 < both[0].candidates
+    extended.register_retriever("fixed", lambda request, liked: ["10.5555/opera.1", "opera-79", "unknown"])
+    assert ids(extended.search("zebra", years=(None, 2000))) == ["opera-1"]

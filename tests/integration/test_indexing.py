@@ -224,7 +224,5 @@ def test_a_request_is_not_upset_by_statistics_that_reload_while_it_runs(fresh, f
     served = Recommender(forwarder.url, config=fresh.settings)
     expected = ids(served.search("coral", weights="classics"))
     fresh.connection.request("PUT", f"/{fresh.settings.index}/_doc/x", {"id": "x", "title": "Late"}, refresh="true")
-    forwarder.fault = lambda call, forward: (
-        served.stores.catalog.description.forget() if "_msearch" in call.path else None
-    )
+    forwarder.fault = lambda call, forward: served.stores.catalog.metadata.forget() if "_msearch" in call.path else None
     assert ids(served.search("coral", weights="classics")) == expected

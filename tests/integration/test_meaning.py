@@ -71,7 +71,7 @@ def test_embedding_resumes_and_does_only_what_is_new_or_changed(blank, monkeypat
         if stage.startswith("Embedding") and done:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("esrec.catalog.embedding.ARTICLES_PER_STEP", 3)
+    monkeypatch.setattr("esrec.features.embedding.ARTICLES_PER_STEP", 3)
     with pytest.raises(KeyboardInterrupt):
         blank.index(papers()[:6], progress=stop)
     assert ids(blank.search("soprano")) == ["aria"]

@@ -7,10 +7,10 @@ import pytest
 from esrec import Event
 from esrec.errors import InvalidRequest
 from esrec.evaluation.comparison import compare
+from esrec.evaluation.runs import evaluation_run
 from esrec.evaluation.splits import hold_out
-from esrec.evaluation.trial import open_trial
 from esrec.evaluation.tuning import tune
-from esrec.types.profile import Tuned
+from esrec.types.profile import Fit, Tuned
 from esrec.types.report import ignore_progress
 from tests import catalogue
 
@@ -18,12 +18,15 @@ from tests import catalogue
 def test_tuning_replaces_bad_defaults_and_keeps_good_ones(fresh):
     fresh.import_events(catalogue.events(150))
     profile = fresh.export_profile("reader-1")
-    fresh.stores.profiles.save_defaults(Tuned({"recentness": 50}))
+    fresh.stores.profiles.save_defaults(Tuned({"reader": Fit({"recentness": 50}, 0.5)}))
     first = tune(fresh)
     assert first.stored and first.by_time and first.after > 1.5 * first.before
-    assert set(nlargest(2, first.defaults.weights, key=first.defaults.weights.get)) == {"coread", "interest"}
+    assert set(nlargest(2, first.defaults.fits["reader"].weights, key=first.defaults.fits["reader"].weights.get)) == {
+        "coread",
+        "interest",
+    }
     assert fresh.recommend(user="newcomer").weights_source == "tuned"
-    assert fresh.recommend(user="reader-1").v == first.defaults.v
+    assert fresh.recommend(user="reader-1").v == first.defaults.fits["reader"].v
     assert not tune(fresh).stored
     assert fresh.export_profile("reader-1") == profile
     assert not fresh.connection.request("GET", f"/esrec-trial-*{fresh.settings.index}*/_alias")
@@ -41,11 +44,12 @@ def test_held_out_events_and_later_citations_do_not_leak(fresh):
     events = [on(2000, f"u{u}", f"coral-{n}") for u in range(5) for n in (0, 1, 2, 4)]
     events += [on(2010, f"u{u}", "coral-3") for u in range(5)]
     fresh.import_events(events)
-    with open_trial(fresh.stores, hold_out(events), 10, ignore_progress) as trial:
+    with evaluation_run(fresh.pipeline, hold_out(events), 10, ignore_progress) as trial:
         assert trial.gains["u0"] == {"coral-3": 1}
         assert "coral-3" not in trial.stores.profiles.counts.get().readers
-        found = trial.rank(next(trial.profiles("fitted"))).candidates
-    assert "coral-3" not in found.sources["coread"]
+        reader = next(trial.readers("fitted"))
+        found = trial.rank(reader).case.features
+    assert "coral-3" not in reader.most_coread
     articles = {article["id"]: article for article in catalogue.articles()}
     for id, citations in zip(found.ids, found.indicators["citations"], strict=True):
         later = sum(id in other["references"] and other["year"] > 2000 for other in articles.values())

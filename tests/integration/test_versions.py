@@ -1,6 +1,6 @@
 import pytest
 
-from esrec.formats.levels.matching import could_be_one_venue
+from esrec.formats.level_matching import could_be_one_venue
 from tests.catalogue import ids
 from tests.paths import ROOT
 

@@ -47,8 +47,8 @@ LAYOUTS = {
     "date without doc values": Layout(
         {"published": {"type": "date", "format": "dd.MM.yyyy", "doc_values": False}}, lambda day: f"{day:%d.%m.%Y}"
     ),
-    "match_only_text": texts({"type": "match_only_text"}, lost="no term vectors"),
-    "search_as_you_type": texts({"type": "search_as_you_type"}, lost="no term vectors"),
+    "match_only_text": texts({"type": "match_only_text"}),
+    "search_as_you_type": texts({"type": "search_as_you_type"}),
     "no positions": texts(TEXT | {"index_options": "freqs"}, lost="any order"),
     "no frequencies or norms": texts(TEXT | {"index_options": "docs", "norms": False}, lost="any order"),
     "all nested": Layout(
@@ -56,7 +56,6 @@ LAYOUTS = {
         record=lambda r: (
             r | {"texts": [{"title": r.pop("title"), "abstract": r.pop("abstract")}], "title": None, "abstract": None}
         ),
-        lost="no term vectors",
     ),
     "copy_to": Layout(
         {"title": TEXT | {"copy_to": "all"}, "abstract": TEXT | {"copy_to": "all"}, "all": TEXT},
@@ -133,7 +132,7 @@ def test_an_alias_whose_last_index_is_empty(build, works, empty, new_index):
 def test_a_data_stream(build, works, empty, new_index, is_elasticsearch):
     if is_elasticsearch:
         pytest.skip("the reduced Elasticsearch has no data streams")
-    layout = Layout(record=lambda record: record | {"@timestamp": "2020-01-01"}, lost="no term vectors")
+    layout = Layout(record=lambda record: record | {"@timestamp": "2020-01-01"})
     template = {"index_patterns": [new_index], "data_stream": {}, "template": {"mappings": {"properties": PROPERTIES}}}
     empty.connection.request("PUT", f"/_index_template/{new_index}", template)
     try:

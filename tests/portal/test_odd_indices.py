@@ -60,7 +60,6 @@ def test_numeric_ids_work_to_the_ends_of_their_type(portal, client, new_index, i
 
 
 def test_a_profile_forgets_the_words_of_a_record_that_is_hidden_later(portal, new_index, monkeypatch):
-    monkeypatch.setattr("esrec.readers.building.TINY_CATALOGUE", 0)
     recommender = portal()
     recommender.record("ann", "AB1")
     assert "okapi" in recommender.profile("ann").terms[0]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from esrec.catalog.pagerank import Graph
+from esrec.config import Settings
 from esrec.embedding.model import is_english
 from esrec.errors import InvalidRequest
-from esrec.ranking.candidates import Span, months
-from esrec.ranking.scaling import blended, date_span, fill_missing, scaled
+from esrec.ranking.content import blended
+from esrec.ranking.scaling import AttributeScale, Span, date_span, fill_missing, months
 from esrec.ranking.weights import PRESETS
 from esrec.types.auvector import normalised, parse_weights
 from esrec.types.text import word_for
@@ -13,14 +13,19 @@ from esrec.types.text import word_for
 CRITERIA = ["similarity", "authority", "recentness"]
 
 
+def attribute(name, indicator, span, *values):
+    scale = AttributeScale(Settings(scale="linear"), {indicator: span})
+    return scale.known({indicator: np.array(values, float)})[name].tolist()
+
+
 def test_wang_2015_worked_figures():
-    assert scaled(np.array([15_880.0]), Span(0, 20_000), linear=True) == pytest.approx(0.794)
+    assert attribute("authority", "citations", Span(0, 20_000), 15_880) == pytest.approx([0.794])
     dates = Span(months(1990, 1), months(2014, 7))
-    assert scaled(np.array([months(1994, 9)], float), dates, linear=True) == pytest.approx(0.190, abs=5e-4)
+    assert attribute("recentness", "date", dates, months(1994, 9)) == pytest.approx([0.190], abs=5e-4)
 
 
 def test_a_value_newer_than_the_statistics_stays_within_range():
-    assert scaled(np.array([50.0, 200.0]), Span(0, 100), linear=True).tolist() == [0.25, 1]
+    assert attribute("authority", "citations", Span(0, 100), 50, 200) == [0.25, 1]
 
 
 @pytest.mark.parametrize("known", [[0.2, 0.8], [0.8, 0.8, 0.1], [0.6], [0.0, 1.0]])
@@ -62,15 +67,9 @@ def test_bad_weights_name_the_cause(weights, message):
         parse_weights(weights, CRITERIA, PRESETS)
 
 
-def test_pagerank_and_self_citations():
-    graph = Graph(4, np.array([0, 1, 1, 2]), np.array([2, 2, 3, 3]), np.array([True, False, False, False]))
-    assert graph.pagerank() == pytest.approx([0, 0, 0.85 * 1.5, 0.85 * (0.5 + 1 + 0.85 * 1.5)])
-    assert graph.self_citations().tolist() == [0, 0, 1, 0]
-
-
 def test_a_missing_meaning_follows_the_words():
     words, meaning = np.array([0.0, 5, 5, 10, 20]), np.array([0.1, 0.5, np.nan, 0.6, np.nan])
-    values = blended(words, meaning, words_share=0.4)
+    values = blended(words, meaning, lexical_share=0.4)
     assert values[2] == values[1] and values.argmax() == 4
 
 

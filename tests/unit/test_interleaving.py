@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from esrec.experiments.interleaving import team_draft
 from esrec.experiments.report import share_interval, tally, winner_of
-from esrec.ranking.interleaving import team_draft
 from esrec.types.experiment import Impression
 
 

@@ -27,7 +27,7 @@ def test_a_flag_beats_the_environment_which_beats_the_file(folder, monkeypatch):
     [
         ("indx = 'a'", "`indx`: no such setting"),
         ("index = 'Records*'", "lower case"),
-        ("format = 3", "newer esrec"),
+        ("format = 4", "newer esrec"),
         ("index = ", "not valid TOML"),
         ("visibility = {}", "give a filter"),
         ("[criteria.fame]\nweight = 1", "either `indicators` or `field`"),

@@ -47,7 +47,7 @@ def keyword(path: str) -> Field:
 
 
 def fields_of(mappings: Iterable[Json]) -> dict[str, Field]:
-    """List the fields by path. Where the indices of an alias disagree, a field can do only what it can in all of them."""
+    """List the fields by path. Where the indices of an alias disagree, a field can do only what it can in all."""
     fields: dict[str, Field] = {}
     for mapping in mappings:
         for path, field in _fields_of_one(mapping).items():

@@ -16,7 +16,6 @@ from esrec.engine.fields.mapping import (
     DATES,
     ID_FIELD,
     KNOWN_TYPES,
-    NUMERIC,
     TEXT,
     Field,
     fields_of,
@@ -25,11 +24,11 @@ from esrec.engine.fields.mapping import (
 )
 from esrec.engine.queries.clauses import any_of, equal, having, phrase
 from esrec.errors import ConfigError
-from esrec.formats.levels.matching import venue_level
+from esrec.formats.level_matching import venue_level
 from esrec.types.article import FROM_GRAPH, Article, Json, LevelTable
-from esrec.types.vectors import Floats
 from esrec.types.people import split_name
 from esrec.types.text import fold
+from esrec.types.vectors import Floats
 
 Cells: TypeAlias = Sequence[Sequence[str]]  # the values of each article
 Version: TypeAlias = tuple[str, int]  # of a record: its index, and the sequence number of its latest write
@@ -137,7 +136,9 @@ class Schema(ABC):
     @cached_property
     def for_alvectors(self) -> Json:
         """Return the part of a search that fetches what ALVectors are made of. A portal's records may be far larger."""
-        paths = {path for field in (*self.roles.values(), *self.text) if field is not ID_FIELD for path in field.sources}
+        paths = {
+            path for field in (*self.roles.values(), *self.text) if field is not ID_FIELD for path in field.sources
+        }
         return self.whole | {"_source": sorted(paths) if self.keeps_source else False}
 
     def sourcing(self, roles: Iterable[str]) -> Json:

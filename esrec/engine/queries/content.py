@@ -1,6 +1,6 @@
 """Builds the queries that score articles by their words and their references."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from heapq import nlargest
 from operator import itemgetter
 

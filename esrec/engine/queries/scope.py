@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, having, restricted
-from esrec.engine.queries.filters import filters_of, with_a_notice
 from esrec.engine.queries.content import query_clauses
+from esrec.engine.queries.filters import filters_of, with_a_notice
 from esrec.types.article import Json
-from esrec.types.identity import NAME_FIELDS, normal_doi
+from esrec.types.identity import normal_doi
 from esrec.types.request import Request
 
 TITLES_CHECKED = 10
@@ -34,10 +34,10 @@ class Scope:
     def among(self, names: Sequence[str], scoring: Json | None, best: int | None = None) -> Search:
         """Find the articles with these ids or DOIs. With `best`, find only that many, which must match `scoring`."""
         schema, dois = self._schema, [name for name in names if name.startswith("10.")]
-        query, fetch = having(schema.roles["id"], names), {}
+        query, fetch = having(schema.roles["id"], names), dict[str, object]()
         if dois and schema.can_search("doi"):
             query = any_of([query, having(schema.roles["doi"], dois)])
-            fetch = {"stored_fields": []} | schema.fetching(["doi"])
+            fetch = {"stored_fields": [], **schema.fetching(["doi"])}
         scored = {"must" if best else "should": scoring} if scoring else {}
         return self.best({"bool": {"filter": query, **scored}}, best or len(names), **fetch, **ALL_SCORED)
 

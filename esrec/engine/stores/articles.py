@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from esrec.config import Settings
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, Search, batched
+from esrec.engine.connection import Connection, Search, Steps, batched
 from esrec.engine.fields.mapping import values_at
 from esrec.engine.fields.schema import Schema, Version, versions_of
 from esrec.engine.metadata import MetadataLoader
@@ -76,11 +76,15 @@ class Catalog:
 
     def versions(self, ids: Collection[str]) -> dict[str, Version]:
         """Return the present version of each of these articles that is visible."""
-        schema, found = self.schema, dict[str, Version]()
-        for batch in batched(ids, 5 * LOOKUP_BATCH):
-            hits = self._matching(having(schema.roles["id"], batch), len(batch), schema.lean)
-            found.update(zip(schema.ids(hits), versions_of(hits), strict=True))
+        found: dict[str, Version] = {}
+        for batch in batched(ids, 3 * LOOKUP_BATCH):
+            found |= self.connection.run(self.finding_versions(batch))
         return found
+
+    def finding_versions(self, ids: Collection[str]) -> Steps[dict[str, Version]]:
+        schema = self.schema
+        [reply] = yield [Search(schema.index, self._body(having(schema.roles["id"], ids), len(ids), schema.lean))]
+        return dict(zip(schema.ids(hits_of(reply)), versions_of(hits_of(reply)), strict=True))
 
     def articles(self, ids: Sequence[str]) -> dict[str, Article]:
         schema = self.schema
@@ -144,7 +148,9 @@ class Catalog:
         """Return a version that changes with any of the visible articles that have these ids, or these other names."""
         schema = self.schema
         query = any_of([having(schema.roles["id"], ids), *([schema.named(names)] if names else [])])
-        return version_in(self.connection.search(schema.index, {"query": {"bool": {"filter": [query, *self.visible]}}, **OF_VERSION}))
+        return version_in(
+            self.connection.search(schema.index, {"query": {"bool": {"filter": [query, *self.visible]}}, **OF_VERSION})
+        )
 
     def commonest(self, role: str, count: int) -> list[str]:
         field = self.schema.roles.get(role)
@@ -158,14 +164,19 @@ class Catalog:
     def _by_other_names(self, schema: Schema, names: Sequence[str]) -> Iterator[tuple[str, str]]:
         hits = self._matching(schema.named(names), len(names), schema.sourcing(NAME_FIELDS))
         # Sorted, so that of two with one name it is always the same.
-        rows = sorted(zip(schema.ids(hits), hits, schema.texts(hits, "doi"), strict=True), key=itemgetter(0), reverse=True)
+        rows = sorted(
+            zip(schema.ids(hits), hits, schema.texts(hits, "doi"), strict=True), key=itemgetter(0), reverse=True
+        )
         id_of = {name: id for id, hit, _ in rows for name in schema.other_names(hit)}
         id_of |= {name: id for id, _, dois in rows for name in (*dois[:1], id)}
         return ((name, id) for name in names if (id := next(filter(None, map(id_of.get, spellings_of(name))), None)))
 
     def _matching(self, query: Json, count: int, fetch: Json, partial: bool = False) -> list[Json]:
-        body = {"query": {"bool": {"filter": [query, *self.visible]}}, "size": min(3 * count, 10_000), **fetch}
-        return hits_of(self.connection.search(self.settings.index, body | {"track_total_hits": False}, partial))
+        return hits_of(self.connection.search(self.settings.index, self._body(query, count, fetch), partial))
+
+    def _body(self, query: Json, count: int, fetch: Json) -> Json:
+        visible = {"bool": {"filter": [query, *self.visible]}}
+        return {"query": visible, "size": min(3 * count, 10_000), **fetch, "track_total_hits": False}
 
 
 def without_source(index: str) -> str:

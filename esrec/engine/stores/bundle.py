@@ -1,9 +1,10 @@
 """Bundles the stores of one catalogue, which are made once and shared, because they cache."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from esrec.config import Settings
-from esrec.engine.cache import Background
+from esrec.engine.cache import Background, Cached
 from esrec.engine.connection import Connection
 from esrec.engine.stores.articles import Catalog
 from esrec.engine.stores.events import EventLog
@@ -51,9 +52,16 @@ class Stores:
     @property
     def are_cached(self) -> bool:
         """Tell whether all that every request reads is in memory."""
-        caches = (self.catalog.metadata, self.vectors.spaces, self.profiles.counts, self.profiles.tuned, self.experiments.cache)
-        return all(cache.current is not None for cache in caches)
+        return all(cache.current is not None for cache in self._caches())
+
+    def load_caches(self) -> None:
+        for cache in self._caches():
+            cache.get()
 
     def prepare_for_readers(self) -> None:
         self.events.prepare()
         self.profiles.prepare()
+
+    def _caches(self) -> tuple[Cached[Any], ...]:
+        profiles = self.profiles
+        return self.catalog.metadata, self.vectors.spaces, profiles.counts, profiles.tuned, self.experiments.cache

@@ -65,7 +65,7 @@ class EventLog:
             yield from (_event(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST))
 
     def rename(self, names: Collection[str], new_name: str, until: datetime) -> set[str]:
-        """Point earlier events at another name, and return whose they are. They keep their ids, so a repeat is known."""
+        """Point earlier events at another name, and return whose they are. Their ids stay, so a repeat is known."""
         with suppress(MissingIndex):
             self.refresh()
             hits = all_hits(self._connection, self._alias, {"query": having(keyword("article"), names)})

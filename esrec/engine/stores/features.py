@@ -32,7 +32,9 @@ class FeatureIndex:
 
     def versions(self, ids: Sequence[str]) -> dict[str, str]:
         with suppress(MissingIndex):
-            return {id: found["_source"]["version"] for id, found in self._connection.documents(self.alias, ids).items()}
+            return {
+                id: found["_source"]["version"] for id, found in self._connection.documents(self.alias, ids).items()
+            }
         return {}
 
     def ids(self) -> Iterator[str]:

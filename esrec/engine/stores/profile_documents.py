@@ -5,8 +5,6 @@ import time
 import zlib
 from base64 import b64decode, b64encode
 
-from dataclasses import replace
-
 import numpy as np
 
 from esrec.config import FORMAT
@@ -99,7 +97,11 @@ def _lines(text: str) -> list[str]:
 def _learned_document(learned: Learned) -> Json:
     model = learned.model
     return {
-        "model": {"terms": _vector_text(model.terms), "authors": _vector_text(model.authors), "dense": _text(model.dense)},
+        "model": {
+            "terms": _vector_text(model.terms),
+            "authors": _vector_text(model.authors),
+            "dense": _text(model.dense),
+        },
         "topics": [
             {"share": share, "words": words, "centre": _text(centre), "stated": stated, "label": label}
             for share, words, centre, stated, label in learned.topics

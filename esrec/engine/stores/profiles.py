@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from heapq import nlargest
 from operator import itemgetter
 from typing import NamedTuple
@@ -15,11 +14,10 @@ from esrec.engine.connection import Connection, Search, conditional_write, disti
 from esrec.engine.fields.mapping import keyword, values_at
 from esrec.engine.indices import alias_of, drop_index, ensure_index, mappings_of
 from esrec.engine.queries.clauses import any_of, having, holding
-from esrec.engine.replies import version_of
+from esrec.engine.replies import DOC_VALUES_ONLY, hits_of, version_of
 from esrec.engine.stores.counts import CountsCache
-from esrec.engine.stores.state import StateStore
-from esrec.engine.replies import DOC_VALUES_ONLY, hits_of
 from esrec.engine.stores.profile_documents import profile_document, profile_from, tuned_document, tuned_from
+from esrec.engine.stores.state import StateStore
 from esrec.errors import MissingIndex
 from esrec.types.article import Json
 from esrec.types.identity import digest
@@ -108,7 +106,12 @@ class ProfileStore:
         """Find the profiles that were saved since a time, and one reader's in any case."""
         wanted: list[Json] = [] if since is None else [{"range": {"saved": {"gte": since}}}]
         wanted += [{"ids": {"values": [key]}}] if key else []
-        fields = {"_source": False, "seq_no_primary_term": True, "docvalue_fields": ["erased"], "track_total_hits": False}
+        fields = {
+            "_source": False,
+            "seq_no_primary_term": True,
+            "docvalue_fields": ["erased"],
+            "track_total_hits": False,
+        }
         body = {"query": {"bool": {"filter": any_of(wanted)}}, "size": 1 if since is None else MOST_CHANGES, **fields}
         return Search(self.alias, body, may_be_missing=True)
 

@@ -13,17 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from esrec.config import NO_MODEL, Settings
-from esrec.embedding.loading import model_if_any
-from esrec.embedding.model import Model
+from esrec.embedding.model import Model, model_if_any
 from esrec.engine.cache import Cached
 from esrec.engine.connection import Connection, Search, batched, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import Additions, ensure_index, mappings_of
 from esrec.engine.queries.clauses import exists, having
-from esrec.engine.replies import DOC_VALUES_ONLY, OF_VERSION, version_in, binary_values, hits_of
+from esrec.engine.replies import DOC_VALUES_ONLY, OF_VERSION, binary_values, hits_of, version_in
 from esrec.errors import EngineError
-from esrec.types.vectors import Vector, as_bytes, from_bytes
 from esrec.types.article import Json
+from esrec.types.vectors import Vector, as_bytes, from_bytes
 
 SAMPLE = 1000  # vectors that stand for the whole catalogue
 MOST_NEAREST = 10_000
@@ -50,11 +49,15 @@ class VectorSpace:
         clause: Json = {"nearby": {"vector": query, "k": count}}
         if self.knn == "dense_vector":
             clause = {"field": "nearby", "query_vector": query, "num_candidates": count}
-        return Search(self.alias, {"query": {"knn": clause}, "size": count, "docvalue_fields": ["id"], **DOC_VALUES_ONLY})
+        return Search(
+            self.alias, {"query": {"knn": clause}, "size": count, "docvalue_fields": ["id"], **DOC_VALUES_ONLY}
+        )
 
     def search_for(self, ids: Sequence[str]) -> Search:
         fields = {"docvalue_fields": ["packed", "text"], **DOC_VALUES_ONLY}
-        return Search(self.alias, {"query": having(keyword("id"), ids), "size": len(ids), **fields}, may_be_missing=True)
+        return Search(
+            self.alias, {"query": having(keyword("id"), ids), "size": len(ids), **fields}, may_be_missing=True
+        )
 
     def embeddings_in(self, reply: Json) -> dict[tuple[str, str], bytes]:
         """Read the reply to `search_for`, by id and by the hash of the text that was embedded."""

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from esrec.formats.field_names import Names, name_key
-from esrec.formats.files.dialects import listed
 from esrec.formats.files.input_file import InputFile
+from esrec.formats.files.recognition import listed
 from esrec.formats.files.tables import Table, is_empty, named_rows, open_table
-from esrec.formats.levels.matching import (
+from esrec.formats.level_matching import (
     acronym_entries,
     acronym_key,
     acronyms_in,

@@ -1,1 +1,0 @@
-"""Read tables of venue, author and affiliation levels, and look articles up in them."""

@@ -1,0 +1,282 @@
+"""Takes a request to its result: load the reader, retrieve, load the ALVectors, rank, and fetch the page.
+
+The library, the command line and the HTTP API call `serve`. The wrapper and the proxy, whose candidates are a portal's
+own hits, and the tuner and the evaluator, use its steps.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from time import perf_counter
+
+import numpy as np
+
+from esrec.engine.cache import SizedCache
+from esrec.engine.connection import Steps
+from esrec.engine.stores.articles import Catalog
+from esrec.engine.stores.bundle import Stores
+from esrec.experiments.interleaving import Enrolment, impression_of, interleaved, takes_part
+from esrec.features.store import Features, FeatureStore
+from esrec.ranking.alvectors import ALVectors, PackedALVector
+from esrec.ranking.content import SURE_COSINE, nearest_of
+from esrec.ranking.explain import basis_of, hits_on, notes_on, why_short
+from esrec.ranking.plan import NOBODY, Candidates, Content, Page, Plan, Reader, Seeds
+from esrec.ranking.rank import Ranked, rank
+from esrec.ranking.weights import Weigher
+from esrec.readers.building import ProfileBuilder
+from esrec.readers.cache import ReaderCache
+from esrec.readers.profiles import ProfileWriter
+from esrec.retrieval.executor import retrieve
+from esrec.retrieval.retrievers import Retriever
+from esrec.retrieval.spelling import suggestion_for
+from esrec.scenarios import Scenario, as_in_the_paper, scenario_of
+from esrec.types.experiment import new_request_id
+from esrec.types.profile import Tuned
+from esrec.types.request import Request
+from esrec.types.result import Result
+from esrec.types.vectors import unit_rows
+
+QUERY_WORDS = 25  # of a text or the liked articles, which the engine finds candidates by
+NEW_YEARS = 2  # the last may have only just begun
+REMEMBERED_NAMES = 10_000
+
+
+class Outdated(Exception):
+    """The reader or a liked article has changed since it was cached, so the request must begin again."""
+
+
+class Stopwatch:
+    """Times the stages of a request."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._last = perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = perf_counter()
+        self.seconds[stage] = self.seconds.get(stage, 0.0) + now - self._last
+        self._last = now
+
+
+class Pipeline:
+    def __init__(self, stores: Stores, features: FeatureStore | None = None) -> None:
+        self.stores = stores
+        self.features = features or FeatureStore(stores)
+        self.builder = ProfileBuilder(stores, self.features)
+        self.profiles = ProfileWriter(stores, self.builder)
+        self.readers = ReaderCache(stores, self.builder, self.profiles)
+        self.weigher = Weigher(stores.settings)
+        self.retrievers: dict[str, Retriever] = {}  # a user's own
+        self._id_of = SizedCache[str](REMEMBERED_NAMES, lambda id: 1)  # by the names of liked articles
+
+    def serve(self, request: Request) -> Result:
+        self.stores.catalog.require_servable()
+        watch = Stopwatch()
+        try:
+            return self._serve(request, watch, from_memory=True)
+        except Outdated:
+            return self._serve(request, watch, from_memory=False)
+
+    def _serve(self, request: Request, watch: Stopwatch, from_memory: bool) -> Result:
+        features, checks = self.features.view(), list[Steps[None]]()
+        reader = self._reader(request.user, checks if from_memory else None)
+        liked = self.liked(request, features, checks if from_memory else None)
+        plan, enrolment = self.enrolled(self.plan(request, reader, features, liked), reader)
+        watch.lap("profile")
+        candidates, alvectors = retrieve(plan, reader, self.stores, features, self.retrievers, checks)
+        watch.lap("retrieve")
+        ranked = self.rank(plan, enrolment, reader, candidates, alvectors)
+        watch.lap("rank")
+
+        suggestion, respelled = self._suggestion(ranked), False
+        if suggestion and _finds_nothing(ranked):
+            corrected = self.plan(replace(request, query=suggestion), reader, features)._replace(
+                weighting=plan.weighting
+            )
+            candidates, alvectors = retrieve(corrected, reader, self.stores, features, self.retrievers)
+            if respelled := bool(candidates.scores.any()):
+                ranked = self.rank(corrected, enrolment, reader, candidates, alvectors)
+
+        result = self._result(ranked, enrolment, features)
+        if suggestion:
+            instead = f"No article matches “{request.query}”, so these are the hits for “{suggestion}”."
+            result.notes.insert(0, instead if respelled else f"Did you mean “{suggestion}”?")
+        watch.lap("fetch")
+        result.suggestion, result.respelled, result.seconds = suggestion, respelled, watch.seconds
+        return result
+
+    def plan(
+        self,
+        request: Request,
+        reader: Reader,
+        features: Features,
+        liked: Sequence[PackedALVector] = (),
+        tuned: Tuned | None = None,
+        portals: Scenario | None = None,
+    ) -> Plan:
+        """Choose the request's scenario and weights, and describe what it asks for. A portal names its own scenario."""
+        scenario = portals or scenario_of(request, reader.is_known)
+        if self.stores.settings.method == "paper":
+            scenario = as_in_the_paper(scenario)
+        if request.new is True:
+            request = _for_what_is_new(request, features)
+        corpus = features.corpus(self.stores.profiles.counts.get())
+        content = (
+            Content() if portals else _content_of(request, liked, features, corpus.settings.similarity == "cosine")
+        )
+        plan = Plan(
+            scenario, request, corpus, self.weigher.criteria, _seeds_of(liked) if liked else reader.seeds, content
+        )
+        return plan._replace(weighting=self.weigher.weighting(plan, reader, tuned or self.stores.profiles.tuned.get()))
+
+    def liked(
+        self, request: Request, features: Features, checks: list[Steps[None]] | None = None
+    ) -> list[PackedALVector]:
+        """Load the liked articles. Given `checks` to add to, it takes them from memory, and has them checked later."""
+        if not request.like:
+            return []
+        catalog = self.stores.catalog.showing([]) if request.restricted else self.stores.catalog
+        cached = [features.cache.get(self._id_of.get(name) or name) for name in request.like]
+        if checks is not None and all(cached):
+            rows = {row.id: row for row in cached if row}
+            checks.append(_unchanged(catalog, rows))
+            return list(rows.values())
+        ids, versions = list(request.like), catalog.versions(request.like)
+        if versions.keys() != set(ids):
+            ids = catalog.require(request.like)
+            versions = catalog.versions(ids)
+        for name, id in zip(request.like, ids, strict=True):
+            self._id_of.put(name, id)
+        ids = [id for id in dict.fromkeys(ids) if id in versions]
+        return features.load(ids, [versions[id] for id in ids])
+
+    def enrolled(self, plan: Plan, reader: Reader) -> tuple[Plan, Enrolment | None]:
+        """Enrol a request in the running experiment, if it takes part."""
+        if not takes_part(plan.request, reader) or not (experiment := self.stores.experiments.running):
+            return plan, None
+        by_name = {"engine": None, "default": plan.weighting}
+        weightings = [
+            by_name[ranker] if isinstance(ranker, str) else self.weigher.weighting(plan, reader, Tuned(), ranker)
+            for ranker in (experiment.control, experiment.treatment)
+        ]
+        enrolment = Enrolment(experiment.name, weightings)
+        return plan._replace(weighting=enrolment.for_both()), enrolment
+
+    def rank(
+        self, plan: Plan, enrolment: Enrolment | None, reader: Reader, candidates: Candidates, features: ALVectors
+    ) -> Ranked:
+        """Rank the candidates. Only a reader's later page in an experiment asks the engine anything."""
+        if not enrolment:
+            return rank(plan, reader, candidates, features)
+        request, first_page = plan.request, []
+        if request.user and request.page > 1:
+            first_page = self.stores.impressions.draft_of(enrolment.list_key(request, candidates, features))
+        return interleaved(enrolment, plan, reader, candidates, features, first_page)
+
+    def log_shown(self, ranked: Ranked, enrolment: Enrolment | None, rows: Sequence[int], first_position: int) -> str:
+        """Log a page where impressions are kept, and return the name by which feedback refers to it."""
+        request_id = new_request_id()
+        if rows and (enrolment or self.stores.settings.keep_impressions):
+            self.stores.impressions.add(impression_of(ranked, enrolment, request_id, rows, first_position))
+        return request_id
+
+    def _reader(self, user: str | None, checks: list[Steps[None]] | None) -> Reader:
+        """Load the reader. Given `checks` to add to, it takes them from memory, and has them checked later."""
+        cached = self.readers.get(user) if user and checks is not None else None
+        reader = cached or (self.readers.load(user) if user else NOBODY)
+        if checks is not None:
+            checks.append(self._still_current(user if cached else None))
+        return reader
+
+    def _still_current(self, user: str | None) -> Steps[None]:
+        counts = self.stores.profiles.counts
+        yield from self.readers.catch_up(user)
+        if counts.current is None or (user and not self.readers.get(user)):
+            raise Outdated
+
+    def _suggestion(self, ranked: Ranked) -> str | None:
+        case = ranked.case
+        if not case.candidates.rare_words or case.first_rows:
+            return None
+        return suggestion_for(self.stores.catalog, case.plan.request.query or "", case.candidates.rare_words)
+
+    def _result(self, ranked: Ranked, enrolment: Enrolment | None, features: Features) -> Result:
+        case, weighting = ranked.case, ranked.weighting
+        request, ids = case.plan.request, case.features.ids
+        start = (request.page - 1) * request.k
+        rows = ranked.order[start : start + request.k]
+        nearest = _nearest_liked(ranked, rows, features)
+        mentioned = [name for name in nearest.values() if name in case.reader.profile.library]
+        articles = self.stores.catalog.articles(list(dict.fromkeys([*(ids[row] for row in rows), *mentioned])))
+        return Result(
+            request=self.log_shown(ranked, enrolment, rows, start + 1),
+            hits=hits_on(ranked, rows, start + 1, Page(articles, nearest)),
+            weights=weighting.weights,
+            weights_source=weighting.source,
+            v=weighting.v,
+            basis=basis_of(ranked),
+            candidates=len(ids),
+            page=request.page,
+            compromise=[ids[row] for row in ranked.ranking.compromise],
+            notes=notes_on(ranked) + ([why_short(ranked)] if len(rows) < request.k else []),
+            partial=case.candidates.partial,
+            wanted_weights=weighting.wanted,
+        )
+
+
+def _unchanged(catalog: Catalog, rows: Mapping[str, PackedALVector]) -> Steps[None]:
+    if (yield from catalog.finding_versions(rows)) != {id: row.version for id, row in rows.items()}:
+        raise Outdated
+
+
+def _seeds_of(liked: Sequence[PackedALVector]) -> Seeds:
+    details = [row.details for row in liked]
+    cited = Counter(chain.from_iterable(article.references for article in details))
+    dois = {article.doi: 1.0 for article in details if article.doi}
+    return Seeds.of({row.id: 1.0 for row in liked}, dois, cited, cited, is_library=False)
+
+
+def _content_of(request: Request, liked: Sequence[PackedALVector], features: Features, by_cosine: bool) -> Content:
+    """Describe what a request asks for. The engine scores a query's words itself, unless similarity is a cosine."""
+    typed = request.text or request.parsed.words
+    if not liked and not request.text and not (typed and by_cosine):
+        return Content(embedding=features.embed(typed))
+    rows = [*liked, *([features.of_text("", typed, features.embed(typed))] if typed else [])]
+    examples, term_weights = features.as_arrays(rows), features.metadata.terms.weights
+    words = [word for row in rows for word in row.details.words or [""]]
+    terms, query_words = term_weights.likeness(examples.terms, words, QUERY_WORDS)
+    total = np.nansum(examples.embeddings, axis=0)
+    return Content(liked, terms, query_words, unit_rows(total) if total.any() else None)
+
+
+def _for_what_is_new(request: Request, features: Features) -> Request:
+    """Say what `new=True` means: the latest week of arrivals, or where those are not recorded, the last years."""
+    if since := features.metadata.new_since:
+        return replace(request, new=since)
+    (first, last), years = request.years, features.metadata.statistics.years
+    if years:
+        first = max(years[1] - NEW_YEARS + 1, first or 1)
+        first = min(first, last or first)
+    return replace(request, new=False, years=(first, last))
+
+
+def _finds_nothing(ranked: Ranked) -> bool:
+    """Tell whether nothing matches. A word that no article has is no slip if the model is sure of what it means."""
+    case, embedding = ranked.case, ranked.case.plan.content.embedding
+    is_understood = embedding is not None and (case.features.dense_dot(embedding) >= SURE_COSINE).any()
+    return not case.candidates.scores.any() and not is_understood
+
+
+def _nearest_liked(ranked: Ranked, rows: Sequence[int], features: Features) -> dict[int, str]:
+    """Find what each hit is close to in the reader's library or interests, for its reasons."""
+    case = ranked.case
+    mean, ids = case.plan.corpus.mean_embedding, case.reader.profile.learned.exemplars
+    is_for_reader = "interest" in case.measures or case.plan.scenario.similar_to == "reader"
+    if mean is None or not is_for_reader:
+        return {}
+    exemplars = list(filter(None, map(features.cache.get, ids)))
+    if len(exemplars) < len(ids):
+        exemplars = [row for _, row in sorted(features.of_ids(ids).items(), key=lambda item: ids.index(item[0]))]
+    nearest = nearest_of(case.reader, case.features.only(rows), features.as_arrays(exemplars), mean)
+    return {row: name for row, name in zip(rows, nearest, strict=True) if name}
