@@ -36,7 +36,7 @@ def indexing(bench: Bench) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         path = corpus.write_articles(Path(folder, "articles.jsonl"), bench.papers, references=REFERENCES)
-        timed = _in_turns({"esrec": lambda: scratch.index(path), "helper": by_helper}, empty)
+        timed = _in_turns({"esrec": lambda: scratch.index(path, embed=False), "helper": by_helper}, empty)
     corpus.drop(scratch)
     print_row("`esrec index` with references, no model", "The client's bulk helper", *timed)
 

@@ -3,9 +3,14 @@
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+
+THREADS = 16
+
+Rivals: TypeAlias = Mapping[str, Callable[[Any], object]]
 
 
 class Timing(NamedTuple):
@@ -13,16 +18,26 @@ class Timing(NamedTuple):
     p95: float
 
 
-def race(rivals: Mapping[str, Callable[[Any], object]], inputs: Sequence[Any]) -> dict[str, Timing]:
-    """The first half of the inputs only warms up. Each input is used once per rival, in a shuffled order."""
+def race(
+    rivals: Rivals, inputs: Sequence[Any], before: Callable[[str], object] = lambda name: None
+) -> dict[str, Timing]:
+    """Give each input to each rival once, in a shuffled order. The first half only warms up, and `before` is not timed."""
     chance = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for value in inputs:
         for name in chance.sample(list(rivals), len(rivals)):
+            before(name)
             started = time.perf_counter()
             rivals[name](value)
             times[name].append((time.perf_counter() - started) * 1000)
     return {name: Timing(*np.percentile(all_[len(inputs) // 2 :], [50, 95])) for name, all_ in times.items()}
+
+
+def per_second(rival: Callable[[Any], object], inputs: Sequence[Any]) -> float:
+    started = time.perf_counter()
+    with ThreadPoolExecutor(THREADS) as threads:
+        list(threads.map(rival, inputs))
+    return len(inputs) / (time.perf_counter() - started)
 
 
 def print_heading() -> None:

@@ -7,17 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import corpus
 from esrec import Recommender
 from esrec.embedding.model import Model
-from esrec.engine.connection import batched
 from esrec.engine.indices import Additions, ensure_index
 from esrec.engine.stores.vectors import Embedded
-from esrec.ranking.vectors import Vector, as_bytes
+from esrec.features.packing import text_to_embed
 from esrec.types.article import Article
 from esrec.types.identity import digest
+from esrec.types.vectors import Vector, as_bytes
 
-BATCH = 2000
 NOISE = 0.02  # in each dimension of a further copy, so that no two vectors are the same
 
 
@@ -37,19 +35,23 @@ def title_vectors(model: Model, papers: list[Article], cache: Path) -> Vector:
     return vectors
 
 
-def store(recommender: Recommender, model: Model, papers: list[Article], vectors: Vector, copies: int = 1) -> None:
-    chance, own = np.random.default_rng(5), recommender.stores.vectors
+def store(recommender: Recommender, model: Model, papers: list[Article], vectors: Vector) -> None:
+    """Store each article's stand-in as if it were the embedding of its text, so that `embed` leaves it alone."""
+    chance, own, schema = np.random.default_rng(5), recommender.stores.vectors, recommender.stores.catalog.schema
+    row_of = {paper["id"]: row for row, paper in enumerate(papers)}
     own.prepare(model)
-    for rows in batched(range(copies * len(papers)), BATCH):
-        chosen = vectors[np.array(rows) % len(papers)]
-        chosen = chosen + chance.normal(0, NOISE, chosen.shape) * (np.array(rows) >= len(papers))[:, None]
-        ids = [corpus.article_id(papers, row) for row in rows]
-        own.save(model, [Embedded(id, digest(id), vector) for id, vector in zip(ids, chosen, strict=True)])
+    for hits in recommender.stores.catalog.in_batches():
+        embedded = []
+        for id, hit in hits.items():
+            original, _, copy = id.partition("~")
+            vector = vectors[row_of[original]] + (chance.normal(0, NOISE, vectors.shape[1]) if copy else 0)
+            embedded.append(Embedded(id, digest(*text_to_embed(schema.article(hit), schema.content(hit))), vector))
+        own.save(model, embedded)
     own.refresh(model)
 
 
 def fill_hybrid_index(peer: Recommender, own: Recommender, vector_of: dict[str, Vector]) -> None:
-    """esrec's articles and mapping, with the vectors in the same index."""
+    """Fill an index with esrec's articles and mapping, and the vectors in the same index."""
     [mapping] = own.stores.vectors.aliases().values()
     nearby = mapping["properties"]["nearby"]
     extra = Additions({"knn": True} if nearby["type"] == "knn_vector" else {}, {"nearby": nearby})

@@ -5,8 +5,9 @@ own hits, and the tuner and the evaluator, use its steps.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from time import perf_counter
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from esrec.engine.cache import SizedCache
 from esrec.engine.connection import Steps
+from esrec.engine.fields.schema import versions_of
 from esrec.engine.stores.articles import Catalog
 from esrec.engine.stores.bundle import Stores
 from esrec.experiments.interleaving import Enrolment, impression_of, interleaved, takes_part
@@ -27,8 +29,8 @@ from esrec.ranking.weights import Weigher
 from esrec.readers.building import ProfileBuilder
 from esrec.readers.cache import ReaderCache
 from esrec.readers.profiles import ProfileWriter
-from esrec.retrieval.executor import retrieve
-from esrec.retrieval.retrievers import Retriever
+from esrec.retrieval.executor import Check, retrieve
+from esrec.retrieval.retrievers import Query, Retriever
 from esrec.retrieval.spelling import suggestion_for
 from esrec.scenarios import Scenario, as_in_the_paper, scenario_of
 from esrec.types.experiment import new_request_id
@@ -79,7 +81,7 @@ class Pipeline:
             return self._serve(request, watch, from_memory=False)
 
     def _serve(self, request: Request, watch: Stopwatch, from_memory: bool) -> Result:
-        features, checks = self.features.view(), list[Steps[None]]()
+        features, checks = self.features.view(), list[Check]()
         reader = self._reader(request.user, checks if from_memory else None)
         liked = self.liked(request, features, checks if from_memory else None)
         plan, enrolment = self.enrolled(self.plan(request, reader, features, liked), reader)
@@ -130,9 +132,7 @@ class Pipeline:
         )
         return plan._replace(weighting=self.weigher.weighting(plan, reader, tuned or self.stores.profiles.tuned.get()))
 
-    def liked(
-        self, request: Request, features: Features, checks: list[Steps[None]] | None = None
-    ) -> list[PackedALVector]:
+    def liked(self, request: Request, features: Features, checks: list[Check] | None = None) -> list[PackedALVector]:
         """Load the liked articles. Given `checks` to add to, it takes them from memory, and has them checked later."""
         if not request.like:
             return []
@@ -140,7 +140,7 @@ class Pipeline:
         cached = [features.cache.get(self._id_of.get(name) or name) for name in request.like]
         if checks is not None and all(cached):
             rows = {row.id: row for row in cached if row}
-            checks.append(_unchanged(catalog, rows))
+            checks.append(partial(_check_liked, catalog))
             return list(rows.values())
         ids, versions = list(request.like), catalog.versions(request.like)
         if versions.keys() != set(ids):
@@ -181,15 +181,15 @@ class Pipeline:
             self.stores.impressions.add(impression_of(ranked, enrolment, request_id, rows, first_position))
         return request_id
 
-    def _reader(self, user: str | None, checks: list[Steps[None]] | None) -> Reader:
+    def _reader(self, user: str | None, checks: list[Check] | None) -> Reader:
         """Load the reader. Given `checks` to add to, it takes them from memory, and has them checked later."""
         cached = self.readers.get(user) if user and checks is not None else None
         reader = cached or (self.readers.load(user) if user else NOBODY)
         if checks is not None:
-            checks.append(self._still_current(user if cached else None))
+            checks.append(lambda query: self._check_reader(user if cached else None))
         return reader
 
-    def _still_current(self, user: str | None) -> Steps[None]:
+    def _check_reader(self, user: str | None) -> Steps[None]:
         counts = self.stores.profiles.counts
         yield from self.readers.catch_up(user)
         if counts.current is None or (user and not self.readers.get(user)):
@@ -225,8 +225,14 @@ class Pipeline:
         )
 
 
-def _unchanged(catalog: Catalog, rows: Mapping[str, PackedALVector]) -> Steps[None]:
-    if (yield from catalog.finding_versions(rows)) != {id: row.version for id, row in rows.items()}:
+def _check_liked(catalog: Catalog, query: Query) -> Steps[None]:
+    """Check that the liked articles are visible and unchanged. As a rule, the search for their words has shown that."""
+    yield []
+    expected = {row.id: row.version for row in query.plan.content.liked}
+    present = dict(zip(query.liked_found, versions_of(query.liked_found.values()), strict=True))
+    if unseen := expected.keys() - present.keys():
+        present |= yield from catalog.finding_versions(unseen)
+    if present != expected:
         raise Outdated
 
 
@@ -273,10 +279,10 @@ def _nearest_liked(ranked: Ranked, rows: Sequence[int], features: Features) -> d
     case = ranked.case
     mean, ids = case.plan.corpus.mean_embedding, case.reader.profile.learned.exemplars
     is_for_reader = "interest" in case.measures or case.plan.scenario.similar_to == "reader"
-    if mean is None or not is_for_reader:
+    if mean is None or not is_for_reader or not rows:
         return {}
     exemplars = list(filter(None, map(features.cache.get, ids)))
     if len(exemplars) < len(ids):
         exemplars = [row for _, row in sorted(features.of_ids(ids).items(), key=lambda item: ids.index(item[0]))]
-    nearest = nearest_of(case.reader, case.features.only(rows), features.as_arrays(exemplars), mean)
+    nearest = nearest_of(case.reader, case.features.embeddings_of(rows), features.as_arrays(exemplars), mean)
     return {row: name for row, name in zip(rows, nearest, strict=True) if name}

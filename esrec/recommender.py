@@ -259,8 +259,9 @@ class Recommender:
     # Readers
 
     def auvector(self, user: str) -> AUVector:
-        """Return the weights that the reader's next list will be ranked by: stated, learned or default."""
-        return AUVector(**self._weighting(self._profile(user)).weights)
+        """Return the reader's weights: those that they stated, or else those that their next list will be ranked by."""
+        weighting = self._weighting(self._profile(user))
+        return AUVector(**(weighting.wanted if weighting.source == "stated" else weighting.weights))
 
     def profile(self, user: str) -> ReaderSummary:
         profile = self._profile(user)

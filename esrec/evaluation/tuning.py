@@ -108,7 +108,7 @@ def _slim(ranked: Ranked) -> Case:
     case = ranked.case
     measures = {name: Measure(m.values, m.indicators, is_related=m.is_related) for name, m in case.measures.items()}
     plan = case.plan._replace(request=replace(case.plan.request, weights=None))
-    return replace(case, plan=plan, measures=measures, features=case.features.without_content())
+    return replace(case, plan=plan, measures=measures, features=case.features.released())
 
 
 def _cross_validated(weigher: Weigher, scenario: str, cases: Sequence[_Judged], old: Tuned) -> tuple[Tuned, Outcome]:

@@ -5,8 +5,9 @@ version that it was made from. So a changed count or text is never missed, and a
 """
 
 import math
+import sys
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 
 from esrec.engine.cache import SizedCache
@@ -62,6 +63,7 @@ class Features:
         self.space = space
         self.model_key = space.model.key if space else ""
         self._no_embedding = bytes(space.model.dimensions if space else 0)
+        self._background: list[PackedALVector] | None = None
         self._corpus: Corpus | None = None
         self._spans_of_counts: object = None
         self._expects_stored: bool = last._expects_stored if last else True
@@ -106,8 +108,8 @@ class Features:
             found |= {row.id: row for row in self._fetch({id: wanted[id] for id in batch})}
         return [found.get(id) or self.of_text(id, "") for id in ids]
 
-    def of_hits(self, hits: Sequence[Json]) -> list[PackedALVector]:
-        return self.load(self.schema.ids(hits), versions_of(hits))
+    def of_hits(self, hits: Mapping[str, Json]) -> list[PackedALVector]:
+        return self.load(list(hits), versions_of(hits.values()))
 
     def of_ids(self, ids: Collection[str]) -> dict[str, PackedALVector]:
         """Return the ALVectors of those of the articles that are visible now."""
@@ -122,11 +124,12 @@ class Features:
     def embed(self, text: str) -> Vector | None:
         return self.space.model.vector_of_query(text) if self.space and text else None
 
-    @cached_property
     def background(self) -> list[PackedALVector]:
         """Return the articles that stand for the whole catalogue when a reader's model is trained."""
-        found = self.of_ids(self.metadata.terms.background)
-        return [found[id] for id in sorted(found)]
+        if self._background is None:
+            found = self.of_ids(self.metadata.terms.background)
+            self._background = [found[id] for id in sorted(found)]
+        return self._background
 
     def stored_version(self, version: Version) -> str:
         index, sequence_number = version
@@ -155,7 +158,7 @@ class Features:
         for parts in map(Parts.split, binary_values(hits_of(replies[0]), "packed")):
             version = wanted[id := parts.id.decode()]
             if parts.version.decode() == self.stored_version(version):
-                found[id] = parts, version
+                found[id] = parts, (sys.intern(version[0]), version[1])
         if len(has_changed) < len(ids):
             self._expects_stored = len(found) >= 0.9 * (len(ids) - len(has_changed))
         replies += stores.connection.searches(self._records(wanted.keys() - found.keys() - set(unstored)))

@@ -1,16 +1,17 @@
 """Holds ALVectors in the two forms that make ranking quick: packed for the cache, and as arrays for one request."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
 
 from esrec.ranking.terms import term_of
 from esrec.types.alvector import ALVector
-from esrec.types.vectors import Floats, SparseRows, Vector, unit_rows
+from esrec.types.vectors import Floats, SparseRows, Vector, products
+
+T = TypeVar("T")
 
 # A packed ALVector's numbers begin with these. The catalogue's indicators follow.
 LENGTHS = ("terms", "authors", "references", "names")
@@ -51,59 +52,68 @@ class PackedALVector(NamedTuple):
         return Details(words.split(), *others)
 
 
+class _Lazy(Generic[T]):
+    """Works out an attribute on its first use. `cached_property` would make all threads queue on Python 3.11."""
+
+    def __init__(self, work_out: Callable[["ALVectors"], T]) -> None:
+        self._work_out = work_out
+
+    def __get__(self, features: "ALVectors", owner: type) -> T:
+        value = vars(features)[self._work_out.__name__] = self._work_out(features)
+        return value
+
+
 class ALVectors:
-    """Holds the ALVectors of some articles as arrays, with one entry for each article. NaN is a missing value."""
+    """Holds the ALVectors of some articles as arrays, with one entry for each article. NaN is a missing value.
+
+    A part is joined only when a criterion asks for it, because just reaching it in memory is most of the cost.
+    """
 
     def __init__(self, rows: Sequence[PackedALVector], indicators: Sequence[str]) -> None:
-        columns = zip(*rows, strict=True) if rows else [()] * len(PackedALVector._fields)
-        ids, _, numbers, terms, weights, authors, references, names, embeddings, scales, works, _ = columns
         self.rows = rows
-        self.ids: Sequence[str] = ids
-        self.works: Sequence[tuple[str, ...]] = works
-        self._embeddings, self._embedding_scales = embeddings, scales
-
-        table = np.frombuffer(b"".join(numbers)).reshape(len(rows), len(HEADER) + len(indicators)).T
+        self.ids = [row.id for row in rows]
+        table = np.frombuffer(self._joined("numbers")).reshape(len(rows), len(HEADER) + len(indicators)).T
         self.titles, self.books = table[len(LENGTHS) : len(HEADER)]  # keys
         self.indicators: dict[str, Floats] = dict(zip(indicators, table[len(HEADER) :], strict=True))
+        self._lengths = table[: len(LENGTHS)].astype(np.intp)
+        self._starts = self._lengths.cumsum(axis=1) - self._lengths
 
-        lengths = table[: len(LENGTHS)].astype(np.intp)
-        starts = lengths.cumsum(axis=1) - lengths
-        keys = [np.frombuffer(b"".join(column), np.uint32) for column in (terms, authors, references, names)]
-        self.terms = SparseRows(keys[0], lengths[0], starts[0], np.frombuffer(b"".join(weights), np.float32))
-        self.authors = SparseRows(keys[1], lengths[1], starts[1])
-        self.references = SparseRows(keys[2], lengths[2], starts[2])
-        self.names = SparseRows(keys[3], lengths[3], starts[3])
-        self._unscaled: Vector | None = None
+    @_Lazy
+    def terms(self) -> SparseRows:
+        return self._sparse("terms", np.frombuffer(self._joined("weights"), np.float32))
+
+    @_Lazy
+    def authors(self) -> SparseRows:
+        return self._sparse("authors")
+
+    @_Lazy
+    def references(self) -> SparseRows:
+        return self._sparse("references")
+
+    @_Lazy
+    def names(self) -> SparseRows:
+        return self._sparse("names")
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def only(self, rows: Sequence[int]) -> "ALVectors":
-        chosen = ALVectors([self.rows[row] for row in rows], list(self.indicators))
-        chosen.indicators = {name: column[rows] for name, column in self.indicators.items()}
-        return chosen
-
-    def without_content(self) -> "ALVectors":
-        """Return a copy with no terms, references or embeddings, for holding many lists once they are measured."""
-        slim = copy(self)
-        slim.terms = slim.references = slim.names
-        slim._unscaled = None
-        return slim
+    def released(self) -> "ALVectors":
+        """Return a copy that has joined nothing, for holding thousands of lists once they are measured."""
+        return ALVectors(self.rows, list(self.indicators))
 
     @property
     def embeddings(self) -> Vector:
         """Return unit vectors, a row each. The row of an article with no embedding is NaN."""
-        return self._bytes_as_floats() * np.array(self._embedding_scales, np.float32)[:, None]
+        return self._unscaled * self._scales[:, None]
 
-    def embeddings_of(self, rows: NDArray[np.intp]) -> Vector:
-        return unit_rows(self._bytes_as_floats()[rows])
+    def embeddings_of(self, rows: Sequence[int]) -> Vector:
+        return self._unscaled[rows] * self._scales[rows, None]
 
     def dense_dot(self, vector: Vector) -> Floats:
         """Return each embedding's dot product with the vector, or NaN for an article that has none."""
         if not self.rows:
             return np.empty(0)
-        dots: Floats = np.einsum("ij,j", self._bytes_as_floats(), vector) * np.array(self._embedding_scales)
-        return dots
+        return (products(self._unscaled, vector[None])[:, 0] * self._scales).astype(float)
 
     def alvector(self, row: int, attributes: Mapping[str, Floats]) -> ALVector:
         """Return one article's ALVector in its public form, given the attributes of them all."""
@@ -120,12 +130,22 @@ class ALVectors:
             embedding=None if np.isnan(packed.embedding_scale) else embedding,
         )
 
-    def _bytes_as_floats(self) -> Vector:
-        if self._unscaled is None:
-            width = len(self._embeddings[0]) if self.rows else 0
-            joined = np.frombuffer(b"".join(self._embeddings), np.int8)
-            self._unscaled = joined.reshape(len(self), width).astype(np.float32)
-        return self._unscaled
+    @_Lazy
+    def _unscaled(self) -> Vector:
+        width = len(self.rows[0].embedding) if self.rows else 0
+        return np.frombuffer(self._joined("embedding"), np.int8).reshape(len(self), width).astype(np.float32)
+
+    @_Lazy
+    def _scales(self) -> Vector:
+        return np.array([row.embedding_scale for row in self.rows], np.float32)
+
+    def _sparse(self, part: str, weights: Vector | None = None) -> SparseRows:
+        number = LENGTHS.index(part)
+        keys = np.frombuffer(self._joined(part), np.uint32)
+        return SparseRows(keys, self._lengths[number], self._starts[number], weights)
+
+    def _joined(self, part: str) -> bytes:
+        return b"".join(map(attrgetter(part), self.rows))
 
 
 def _known_at(row: int, columns: Mapping[str, Floats]) -> dict[str, float]:

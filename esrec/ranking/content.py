@@ -10,7 +10,7 @@ from esrec.ranking.plan import NO_TOPIC, Case, Measure, Page, Reader
 from esrec.ranking.scaling import relative, stretched
 from esrec.ranking.terms import is_unspaced, key_of_word
 from esrec.types.people import person_key
-from esrec.types.vectors import Floats, Vector, products, unit_rows
+from esrec.types.vectors import Floats, Vector, keys_of, products, unit_rows
 
 LEXICAL_SHARE = 0.4
 LEAST_COSINE = 0.33  # something is always nearest, even to nonsense
@@ -43,10 +43,11 @@ def similarity(case: Case) -> Measure:
         return Measure(lexical if by_cosine else relative(lexical), {"score": lexical})
 
     # Where nothing is close in meaning, as to a person's name, the differences in meaning are noise.
-    best = np.fmax.reduce(dense)
-    trust = float(np.interp(best, [NOISE_COSINE, SURE_COSINE], [0.1, 1]))
+    best = float(np.fmax.reduce(dense))
+    trust = min(max(0.1 + 0.9 * (best - NOISE_COSINE) / (SURE_COSINE - NOISE_COSINE), 0.1), 1)
     values = blended(lexical, dense, 1 - (1 - LEXICAL_SHARE) * trust)
-    values[first] = 1.0
+    if first:
+        values[first] = 1.0
 
     def reasons(row: int, page: Page) -> Iterator[str]:
         if not lexical[row] and dense[row] >= LEAST_COSINE:
@@ -67,11 +68,12 @@ def interest(case: Case) -> Measure:
     lift = (AUTHORS_LIFT_IN_A_LIST if is_list else AUTHORS_LIFT) * relative(np.log1p(authors))
 
     def reasons(row: int, page: Page) -> Iterator[str]:
-        yield from _topic_reasons(case, row, page)
+        if not (is_list and case.plan.weighs("similarity")):  # which says it already
+            yield from _topic_reasons(case, row, page)
         if authors[row]:
-            familiar = set(map(person_key, learned.authors))
-            names = [name for name in case.features.rows[row].details.authors if person_key(name) in familiar]
-            yield from (f"By {name}, an author in your library" for name in names[:1])
+            names = case.features.rows[row].details.authors
+            most_familiar = learned.model.authors.at(keys_of(map(person_key, names))).argmax()
+            yield f"By {names[most_familiar]}, an author in your library"
 
     return Measure(relative(content.values * (1 + lift)), {**content.indicators, "authors": authors}, reasons)
 
@@ -79,20 +81,17 @@ def interest(case: Case) -> Measure:
 def blended(lexical: Floats, dense: Floats, lexical_share: float) -> Floats:
     """Blend the two scores, each stretched from 0 to 1."""
     by_words = stretched(lexical) if lexical.any() else lexical
-    known = ~np.isnan(dense)
-    by_meaning = dense.copy()
-    by_meaning[known] = stretched(dense[known])
-    return relative(lexical_share * by_words + (1 - lexical_share) * _filled(by_meaning, by_words, (0, 1)))
+    return relative(lexical_share * by_words + (1 - lexical_share) * _filled(stretched(dense), by_words, (0, 1)))
 
 
-def nearest_of(reader: Reader, hits: ALVectors, exemplars: ALVectors, mean: Vector) -> list[str | None]:
+def nearest_of(reader: Reader, hits: Vector, exemplars: ALVectors, mean: Vector) -> list[str | None]:
     """Find for each hit the liked article or the stated interest that it is really close to in meaning, if any."""
     stated = [topic for topic in reader.profile.learned.topics if topic.stated and topic.centre]
     names = [*exemplars.ids, *(topic.stated for topic in stated)]
-    if not names or not hits:
+    if not names or not len(hits):
         return [None] * len(hits)
-    targets = np.array([*exemplars.embeddings, *(topic.embedding for topic in stated)])
-    cosines = np.nan_to_num(products(unit_rows(hits.embeddings - mean), unit_rows(targets - mean)))
+    targets = np.vstack([exemplars.embeddings.reshape(-1, len(mean)), *(topic.embedding for topic in stated)])
+    cosines = np.fmax(products(unit_rows(hits - mean), unit_rows(targets - mean)), 0)
     best = zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
     return [names[target] if cosine >= LEAST_TO_MENTION else None for target, cosine in best]
 
@@ -126,13 +125,12 @@ def _dense_to_request(case: Case, lexical: Floats) -> Floats | None:
     if embedding is None:
         return None
     direct = features.dense_dot(embedding)
-    known = (~np.isnan(direct)).nonzero()[0]
-    if not known.size:
+    if np.isnan(direct).all():
         return None
     if not case.plan.scenario.is_search:
         return direct
-    first_order = LEXICAL_SHARE * stretched(lexical[known]) + (1 - LEXICAL_SHARE) * stretched(direct[known])
-    best = known[(-first_order).argsort(kind="stable")[:BEST_FEW]]
+    first_order = LEXICAL_SHARE * stretched(lexical) + (1 - LEXICAL_SHARE) * stretched(direct)
+    best = [row for row in (-first_order).argsort(kind="stable")[:BEST_FEW].tolist() if not np.isnan(direct[row])]
     centre = unit_rows(features.embeddings_of(best).sum(axis=0))
     return (1 - SHARE_OF_THE_BEST) * direct + SHARE_OF_THE_BEST * features.dense_dot(centre)
 

@@ -1,9 +1,7 @@
 """Counts each article's readers, and scores it by readers with overlapping libraries. Nothing rests on too few."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from heapq import nlargest
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -21,54 +19,86 @@ SCORE_POWER = 0.6
 DAYS_PER_YEAR = 365.25
 LEAST_TOP = 50  # readers; or else the first readers of all would make an article the most popular
 UNDATED_WEIGHT = 0.5
+INDICATORS = ("readers", "recent_readers")
 
 
-@dataclass
+class CountTable(NamedTuple):
+    """Holds the counts of readers by article, in the order of the hashes of their ids."""
+
+    hashes: NDArray[np.int64]
+    articles: NDArray[np.object_]
+    counts: Floats  # a row for each article: its readers, and its recent ones
+
+    @classmethod
+    def of(cls, articles: Sequence[str], counts: Floats) -> "CountTable":
+        """Sum up the counts of articles that come in any order, and any number of times."""
+        hashes, first, places = np.unique(_hashes(articles), return_index=True, return_inverse=True)
+        sums = np.array([np.bincount(places, column, len(hashes)) for column in counts.T], float).T.copy()
+        return cls(hashes, np.array(articles, object)[first], sums)
+
+    def at(self, articles: Collection[str]) -> Floats:
+        """Return the two rows of counts for these articles. A search of hashes is far quicker than a large dict."""
+        if not len(self.hashes):
+            return np.zeros((2, len(articles)))
+        hashes = _hashes(articles)
+        places = self.hashes.searchsorted(hashes)
+        found: Floats = self.counts.take(places, 0, mode="clip").T * (self.hashes.take(places, mode="clip") == hashes)
+        return found
+
+    def plus(self, other: "CountTable") -> "CountTable":
+        places = self.hashes.searchsorted(other.hashes)
+        is_new = self.hashes.take(places, mode="clip") != other.hashes if len(self.hashes) else places == 0
+        counts = self.counts.copy()
+        counts[places[~is_new]] += other.counts[~is_new]
+        columns = zip((self.hashes, self.articles, counts), other, strict=True)
+        return CountTable(*(np.insert(old, places[is_new], new[is_new], axis=0) for old, new in columns))
+
+
 class ReaderCounts:
     """Counts the readers who hold each article. Fewer than `least` other readers count as none."""
 
-    least: int
-    size: int = 0  # readers who hold anything
-    year: int = 0  # the latest in which many of them were active; 0 if there is none
-    readers: dict[str, float] = field(default_factory=dict)
-    recent: dict[str, float] = field(default_factory=dict)  # each year before `year` counts half
-    spans: dict[str, Span] = field(default_factory=dict)  # of the two indicators, once any article has enough
+    def __init__(self, least: int, size: int = 0, year: int = 0) -> None:
+        self.least = least
+        self.size = size  # readers who hold anything
+        self.year = year  # the latest in which many of them were active; 0 if there is none
+        self.table = CountTable.of([], np.empty((0, 2)))  # replaced whole, because threads share it
+        self.spans: dict[str, Span] = {}  # of the indicators, once any article has enough readers
 
-    def add(self, changes: Iterable[tuple[int, str, int]]) -> None:
-        """Count changes, each given as (year or 0, article, readers)."""
-        changed = []
-        for year, article, change in changes:
-            self.readers[article] = self.readers.get(article, 0) + change
-            if self.year:
-                weight = 0.5 ** max(self.year - year, 0) if year else UNDATED_WEIGHT
-                self.recent[article] = self.recent.get(article, 0) + change * weight
-            changed.append(article)
-        self.widen_spans(changed)
+    @property
+    def readers(self) -> dict[str, float]:
+        articles, counts = self.table.articles.tolist(), self.table.counts[:, 0].tolist()
+        return {article: count for article, count in zip(articles, counts, strict=True) if count}
 
-    def widen_spans(self, articles: Sequence[str]) -> None:
-        has_enough = looked_up(self.readers, articles) >= self.least
-        if has_enough.any():
-            tops = {name: looked_up(counts, articles)[has_enough].max() for name, counts in self._tables().items()}
-            before = {name: span.high for name, span in self.spans.items()}
-            self.spans = {name: Span(0, max(float(top), before.get(name, LEAST_TOP))) for name, top in tops.items()}
+    def add(self, changes: Sequence[tuple[int, str, int]]) -> None:
+        """Count changes, each given as (year or 0, article, readers). In recent readers, each year back counts half."""
+        if changes:
+            years, articles, readers = zip(*changes, strict=True)
+            recency = np.where(years, 0.5 ** (self.year - np.array(years)).clip(0), UNDATED_WEIGHT)
+            self.include(CountTable.of(articles, np.column_stack([readers, readers * recency])))
+
+    def include(self, more: CountTable) -> None:
+        self.table = table = self.table.plus(more)
+        shared = table.counts[table.counts[:, 0] >= self.least]
+        tops = shared.max(axis=0).clip(LEAST_TOP).tolist() if len(shared) else ()
+        spans = {name: Span(0, top) for name, top in zip(INDICATORS[: 1 + bool(self.year)], tops, strict=False)}
+        if spans != self.spans:
+            self.spans = spans
 
     def indicators(self, ids: Sequence[str], library: Mapping[str, float]) -> dict[str, Floats]:
         """Return the articles' counts. The asking reader, whose library it is, cannot make up the least number."""
-        if not self.spans:
+        if not (spans := self.spans):
             return {}
-        counts = {name: looked_up(table, ids) for name, table in self._tables().items()}
-        others = counts["readers"] - (looked_up(library, ids) > 0) if library else counts["readers"]
-        has_enough = others >= self.least
-        return {name: column * has_enough for name, column in counts.items()}
+        counts = self.table.at(ids)
+        is_held = library and not library.keys().isdisjoint(ids)
+        others = counts[0] - (looked_up(library, ids) > 0) if is_held else counts[0]
+        return dict(zip(spans, counts.round(9) * (others >= self.least), strict=False))
 
     def most_read(self, count: int) -> list[str]:
-        readers = dict(self.readers)  # a copy, as another thread may be counting
-        by = self.recent or readers
-        shared = sorted(article for article, holders in readers.items() if holders >= self.least)
-        return nlargest(count, shared, key=lambda article: by.get(article, 0))
-
-    def _tables(self) -> dict[str, dict[str, float]]:
-        return {"readers": self.readers, "recent_readers": self.recent} if self.year else {"readers": self.readers}
+        _, articles, counts = self.table
+        shared = np.flatnonzero(counts[:, 0] >= self.least)
+        popularity = counts[shared, int(bool(self.year))].round(9)
+        best = popularity >= np.sort(popularity)[-count:][:1].sum()  # with all that tie with the last
+        return [article for _, article in sorted(zip(-popularity[best], articles[shared[best]], strict=True))][:count]
 
 
 class Neighbour(NamedTuple):
@@ -100,7 +130,7 @@ def coread_scores(
     shared = holders[columns] >= counts.least
     rows, columns, weights = rows[shared], columns[shared], weights[shared]
 
-    readers = np.maximum(looked_up(counts.readers, column_of), holders)
+    readers = np.maximum(counts.table.at(column_of)[0], holders)
     rarity = np.log1p(max(counts.size, len(neighbours)) / (readers + 1)) ** RARITY_POWER
     overlap = np.bincount(rows, weights * (looked_up(library, column_of) * rarity)[columns], len(neighbours))
     closeness = overlap.clip(0) / sizes
@@ -130,3 +160,7 @@ def _freshness(neighbours: Sequence[Neighbour], year: int, half_life_days: float
     days = np.array([neighbour.day for neighbour in neighbours])
     present = min(days.max(), (year + 1 - 1970) * DAYS_PER_YEAR) if year else 0
     return np.where(days, 0.5 ** (np.maximum(present - days, 0) / half_life_days), 1)
+
+
+def _hashes(articles: Collection[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(hash, articles), np.int64, len(articles))

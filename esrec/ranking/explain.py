@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from datetime import datetime
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from esrec.ranking.plan import NO_TOPIC, Page
+from esrec.ranking.plan import NO_TOPIC, Page, Reasons
 from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
 from esrec.types.request import Request
@@ -23,23 +23,22 @@ LEADING = "the catalogue's most read, most cited and newest articles"
 def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) -> list[Hit]:
     """Make the hits of one page. An article that was removed or hidden since it was retrieved is left out."""
     case, ranking, chosen = ranked.case, ranked.ranking, np.array(rows, np.intp)
-    content_ranks = (-case.measures["similarity"].values).argsort(kind="stable").argsort()[chosen] + 1
-    names = list(ranked.weighting.weights)
-    scores = zip(*(_scores(ranked, name, column, chosen) for column, name in enumerate(names)), strict=True)
-    numbers = zip(
-        *(column.tolist() for column in (content_ranks, ranking.q[chosen], ranking.s[chosen], ranking.r[chosen])),
-        strict=True,
-    )
+    content_ranks = ((-case.measures["similarity"].values).argsort(kind="stable").argsort()[chosen] + 1).tolist()
+    numbers = zip(content_ranks, *np.array([ranking.q, ranking.s, ranking.r])[:, chosen].tolist(), strict=True)
+    explained = zip(rows, _scores(ranked, chosen), numbers, strict=True)
+    with_reasons = [
+        (name, said)
+        for name, weight in ranked.weighting.weights.items()
+        if weight > 0 and (said := case.measures[name].reasons)
+    ]
     hits, history = [], case.reader.profile.history
-    for rank, (row, own_scores, (content_rank, q, s, r)) in enumerate(
-        zip(rows, scores, numbers, strict=True), first_rank
-    ):
+    for rank, (row, criteria, (content_rank, q, s, r)) in enumerate(explained, first_rank):
         id = case.features.ids[row]
         if (article := page.articles.get(id)) is None:
             continue
-        criteria = dict(zip(names, own_scores, strict=True))
         hit = Hit(id, article.get("title", ""), rank, content_rank, q, s, r, criteria, row in case.exact, article)
-        hit.reasons = _reasons(ranked, row, criteria, page)
+        if with_reasons:
+            hit.reasons = _reasons(with_reasons, row, criteria, page)
         if history:
             verdicts = map(history.get, [id, *article.get("versions", ())])
             hit.feedback = next((verdict.feedback for verdict in verdicts if verdict), None)
@@ -87,33 +86,40 @@ def why_short(ranked: Ranked) -> str:
     return f"{found} found for {plan.scenario.basis}{_within(request)}{unread}."
 
 
-def _reasons(ranked: Ranked, row: int, criteria: dict[str, Score], page: Page) -> list[str]:
+def _reasons(
+    with_reasons: Sequence[tuple[str, Reasons]], row: int, criteria: dict[str, Score], page: Page
+) -> list[str]:
     """Gather the reasons of the criteria that did most for the article."""
-    helping = [
-        (score.weight * score.value, said)
-        for name, score in criteria.items()
-        if score.weight > 0 and (said := ranked.case.measures[name].reasons)
-    ]
-    reasons = (reason for _, said in sorted(helping, key=itemgetter(0), reverse=True) for reason in said(row, page))
-    return list(dict.fromkeys(reasons))[:MOST_REASONS] if helping else []
+    reasons: list[str] = []
+    for _, said in sorted(with_reasons, key=lambda pair: -criteria[pair[0]].weight * criteria[pair[0]].value):
+        reasons += [reason for reason in said(row, page) if reason not in reasons]
+        if len(reasons) >= MOST_REASONS:
+            break
+    return reasons[:MOST_REASONS]
 
 
-def _scores(ranked: Ranked, name: str, column: int, rows: Any) -> list[Score]:
-    measure, weight = ranked.case.measures[name], ranked.weighting.weights[name]
-    shown = {key: _shown(key, raw, rows) for key, raw in measure.indicators.items()}
-    values, regrets = measure.values[rows].tolist(), ranked.ranking.regret[:, column][rows].tolist()
-    return [
-        Score(value, weight, regret, dict(zip(shown, cells, strict=True)), missing=None in cells)
-        for value, regret, *cells in zip(values, regrets, *shown.values(), strict=True)
-    ]
+def _scores(ranked: Ranked, rows: NDArray[np.intp]) -> list[dict[str, Score]]:
+    """Return each row's score on each criterion."""
+    by_row: list[dict[str, Score]] = [{} for _ in range(len(rows))]
+    for (name, weight), regrets in zip(
+        ranked.weighting.weights.items(), ranked.ranking.regret[rows].T.tolist(), strict=True
+    ):
+        values, indicators, *_ = ranked.case.measures[name]
+        shown: list[dict[str, Any]] = [{} for _ in by_row]
+        for key, raw in indicators.items():
+            for own, cell in zip(shown, _shown(key, raw, rows), strict=True):
+                own[key] = cell
+        for scores, value, regret, own in zip(by_row, values[rows].tolist(), regrets, shown, strict=True):
+            scores[name] = Score(value, weight, regret, own, None in own.values())
+    return by_row
 
 
-def _shown(indicator: str, raw: Floats | Sequence[Any], rows: Any) -> list[Any]:
+def _shown(indicator: str, raw: Floats | Sequence[Any], rows: NDArray[np.intp]) -> list[Any]:
     if not isinstance(raw, np.ndarray):
         return [raw[row] for row in rows]
+    values = raw[rows].tolist()
     if indicator == "date":
-        return [None if math.isnan(value) else date_text(value) for value in raw[rows].tolist()]
-    values = raw[rows].round(9).tolist()
+        return [None if math.isnan(value) else date_text(value) for value in values]
     return [int(value) if value.is_integer() else None if math.isnan(value) else value for value in values]
 
 

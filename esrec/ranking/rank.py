@@ -1,14 +1,15 @@
 """Decides the order of the candidates: VIKOR's, and then the few rules that override it."""
 
+from array import array
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from esrec.ranking.alvectors import ALVectors
 from esrec.ranking.content import topic_of_each
-from esrec.ranking.plan import NO_TOPIC, Candidates, Case, Plan, Reader, Weighting
+from esrec.ranking.plan import Candidates, Case, Plan, Reader, Weighting
 from esrec.ranking.vikor import Ranking, vikor
 from esrec.ranking.weights import settled
 from esrec.types.text import title_key
@@ -16,6 +17,7 @@ from esrec.types.vectors import NO_KEY, Flags, SparseVector, key_of
 
 FLOOR = 0.25  # of the second best score for words; the best may be a copy of what was asked for
 TOPICS_DUE = 0.8  # of its share, which each topic is sure of
+RULED_PLACES = 40  # which the rules for topics and variety look after
 RUN, MOST_IN_A_RUN = 10, 7  # places, and how many of them one author or book may take
 
 
@@ -104,52 +106,51 @@ def _known_items(case: Case, weighting: Weighting, order: list[int]) -> list[int
 
 
 def _topics(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
-    """Give each of the reader's topics its due, at every length of the list."""
-    shares = [topic.share for topic in case.reader.profile.learned.topics]
-    if len(shares) < 2 or weighting.weights["similarity"] <= 0:
+    """Give each of the reader's topics its due, at every length of the list's first pages."""
+    dues = [TOPICS_DUE * topic.share for topic in case.reader.profile.learned.topics]
+    if len(dues) < 2 or weighting.weights["similarity"] <= 0:
         return order
-    topic_of = case.topics
-    waiting = [deque(row for row in order if topic_of[row] == topic) for topic in range(len(shares))]
+    waiting = [deque[int]() for _ in range(len(dues) + 1)]  # the last is for `NO_TOPIC`
+    for row in order:
+        waiting[case.topics[row]].append(row)
     placed: dict[int, None] = {}
-    given, by_rank = [0] * len(shares), iter(order)
-    while any(waiting):
-        owed = [TOPICS_DUE * share * (len(placed) + 1) - count for share, count in zip(shares, given, strict=True)]
-        behind = [topic for topic, rows in enumerate(waiting) if rows and owed[topic] >= 0.5]
-        is_first = not placed
-        if behind and not is_first:
-            row = waiting[max(behind, key=owed.__getitem__)][0]
-        else:
-            row = next(row for row in by_rank if row not in placed)
-        placed[row] = None
-        if (topic := topic_of[row]) != NO_TOPIC:
-            waiting[topic].popleft()
-            given[topic] += 1
-    return [*placed, *(row for row in by_rank if row not in placed)]
+    given = [0] * len(waiting)
+    by_rank = (row for row in order if row not in placed)
+    for place in range(1, min(len(order), RULED_PLACES) + 1):
+        owed, topic = max(
+            (due * place - given[topic] if waiting[topic] else 0, topic) for topic, due in enumerate(dues)
+        )
+        if place == 1 or owed < 0.5:
+            topic = case.topics[next(by_rank)]
+        placed[waiting[topic].popleft()] = None
+        given[topic] += 1
+    return [*placed, *by_rank]
 
 
 def _variety(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
-    """Let no author or book fill a run of the list, where other good matches wait."""
-    features = case.features
-    authors, starts, books = features.authors.keys.tolist(), features.authors.starts.tolist(), features.books.tolist()
-    ends = [*starts[1:], len(authors)]
-    commonest = np.unique(np.append(features.authors.keys, features.books), return_counts=True)
-    prolific = set(commonest[0][commonest[1] > MOST_IN_A_RUN].tolist()) - {NO_KEY}
-    if not prolific:
+    """Let no author or book fill ten places in a row of the list's first pages, where other good matches wait."""
+    rows, books = case.features.rows, case.features.books.tolist()
+
+    def makers(chosen: Sequence[int]) -> list[float]:
+        authors = array("I", b"".join([rows[row].authors for row in chosen]))
+        return [key for key in (*authors, *map(books.__getitem__, chosen)) if key != NO_KEY]
+
+    if max(Counter(makers(order[:RULED_PLACES])).values(), default=0) <= MOST_IN_A_RUN:
         return order
-    is_weak = _barely_matching(case, weighting)
+    is_weak = _barely_matching(case, weighting).tolist()
     waiting, varied = [row for row in order if not is_weak[row]], list[int]()
-    while waiting:
+    while waiting and len(varied) < RULED_PLACES:
         run, taken = list[int](), Counter[float]()
         for row in waiting:
-            makers = prolific.intersection([*authors[starts[row] : ends[row]], books[row]])
-            if all(taken[maker] < MOST_IN_A_RUN for maker in makers):
+            if len(run) == RUN:
+                break
+            own = makers([row])
+            if all(taken[maker] < MOST_IN_A_RUN for maker in own):
                 run.append(row)
-                taken.update(makers)
-                if len(run) == RUN:
-                    break
+                taken.update(own)
         varied += run
         waiting = [row for row in waiting if row not in run]
-    return varied + [row for row in order if is_weak[row]]
+    return [*varied, *waiting, *(row for row in order if is_weak[row])]
 
 
 RULES: dict[str, Callable[[Case, Weighting, list[int]], list[int]]] = {

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +99,7 @@ def months(year: int, month: int | None) -> float:
     return 12 * year + (month - 1 if month else 5.5)
 
 
+@lru_cache(maxsize=4096)
 def date_text(value: float) -> str:
     year, month = divmod(value, 12)
     return f"{year:.0f}" if month % 1 else f"{year:.0f}-{month + 1:02.0f}"
@@ -119,7 +121,8 @@ def relative(scores: Floats) -> Floats:
 
 
 def stretched(values: Floats) -> Floats:
-    """Scale values from 0 for the least to 1 for the greatest. Where they are equal, all are 1."""
-    above = values - values.min(initial=np.inf)
-    spread = above.max(initial=0)
-    return above / spread if spread > 1e-9 else np.ones_like(values)
+    """Scale values from 0 for the least to 1 for the greatest. Where they are equal, all are 1. NaN stays NaN."""
+    above = values - np.fmin.reduce(values, initial=np.inf)
+    spread = np.fmax.reduce(above, initial=0)
+    stretched: Floats = above / spread if spread > 1e-9 else above + 1
+    return stretched

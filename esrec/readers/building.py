@@ -128,7 +128,7 @@ class ProfileBuilder:
             )
             needs_background = len(examples.weights) and np.count_nonzero(examples.weights < 0) < ENOUGH_DISLIKES
             background = (
-                [row for row in features.background if row.id not in profile.library] if needs_background else []
+                [row for row in features.background() if row.id not in profile.library] if needs_background else []
             )
             terms = features.metadata.terms.weights
             learned = learn(examples, features.as_arrays(background), corpus, terms, learner or settings.learner)

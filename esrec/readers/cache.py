@@ -90,12 +90,16 @@ class ReaderCache:
 
     def to_show(self, user: str) -> Profile:
         """Return the profile as it is now, with nothing of a record that was hidden or changed even a moment ago."""
-        [(profile, _)] = self._profiles.load([user])
-        if profile.is_blank or (
-            profile.provenance.setup == self._builder.setup() and not self._builder.has_aged(profile)
-        ):
+        [stored] = self._profiles.load([user])
+        profile = stored.profile
+        if profile.is_blank:
             return profile
-        return self._writer.rebuilt([profile])[0]
+        is_outdated = profile.provenance.setup != self._builder.setup() or self._builder.has_aged(profile)
+        if is_outdated or (profile.provenance.setup and self._stores.catalog.hides_records):
+            [profile] = self._writer.rebuilt([profile])
+        if is_outdated:
+            self._stores.background.submit(("save", digest(user)), partial(self._save, stored, profile))
+        return profile
 
     def catch_up(self, user: str | None = None) -> Steps[None]:
         """Forget the readers whose profiles have been saved elsewhere: this one in any case, and all if it is time."""

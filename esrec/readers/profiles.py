@@ -53,6 +53,7 @@ class ProfileWriter:
             return
         self._profiles.prepare()
         self._events.refresh()
+        self._profiles.counts.forget()  # rather than keep them right through every save
         done, locator = 0, Locator(self._catalog)
         for users in in_builds(sizes):
             self.update(users, lambda profiles: self.rebuilt(profiles, locator, expected), refresh=False)

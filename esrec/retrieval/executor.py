@@ -1,31 +1,29 @@
 """Runs a request's retrievers. One round trip serves them all, and a second checks what they propose by name."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from esrec.engine.connection import Search, Steps, batched
 from esrec.engine.queries.clauses import MOST_TERMS
 from esrec.engine.queries.scope import Scope
-from esrec.engine.replies import blamed_on, hits_of, is_partial
+from esrec.engine.replies import blamed_on, is_partial
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import EngineError, MissingIndex
 from esrec.features.store import Features
-from esrec.ranking.alvectors import ALVectors
+from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.plan import Candidates, Plan, Reader
 from esrec.retrieval.retrievers import RETRIEVERS, Query, Retrieval, Retriever
 from esrec.types.article import Json
 from esrec.types.identity import digest
 from esrec.types.request import Request
-from esrec.types.text import title_key
-from esrec.types.vectors import key_of
+
+Check: TypeAlias = Callable[[Query], Steps[None]]  # that what was taken from memory still holds
 
 MOST_BANNED = 200  # leaving out more is far quicker after the search than in it
 FILTERED_REACH = 20  # with a filter, look this many times further down a list of proposals for ones that pass
-PROPOSALS = "proposals"
 
 
 def retrieve(
@@ -34,7 +32,7 @@ def retrieve(
     stores: Stores,
     features: Features,
     own: Mapping[str, Retriever] = {},
-    checks: Sequence[Steps[None]] = (),
+    checks: Sequence[Check] = (),
 ) -> tuple[Candidates, ALVectors]:
     """Find the candidates with the scenario's retrievers and a user's `own`. The `checks` share their round trip."""
     scenario, history = plan.scenario, reader.profile.history
@@ -49,21 +47,22 @@ def retrieve(
         return Query(plan, reader, stores, features, scope, excluded)
 
     retrievers = {name: RETRIEVERS[name] for name in scenario.retrievers} | dict(own)
-    bans_all = len(left_out) <= MOST_BANNED
-    query = query_banning(excluded if bans_all else [*liked, *history.strongest(MOST_BANNED // 2, MOST_BANNED // 2)])
-    if not bans_all and scenario.leaves_out != "seen":
-        query = query_banning(liked)
+    is_many = len(left_out) > MOST_BANNED
+    likeliest = (
+        (id for id in history.strongest(MOST_BANNED // 2, MOST_BANNED // 2) if id in left_out) if is_many else ()
+    )
+    query = query_banning(list(likeliest) if is_many else left_out)
     hits = _gather(query, retrievers, checks)
-    if not bans_all and any(_mostly_seen(query, found) for found in query.found.values()):
-        query = query_banning(excluded)
+    if is_many and any(_mostly_excluded(query, found) for found in query.found.values()):
+        query = query_banning(left_out)
         hits = _gather(query, retrievers)
-    if scenario.fallbacks and len(hits) < plan.request.k:
-        query = replace(query_banning(excluded), candidates=replace(query.candidates, fell_back=True))
-        hits |= _gather(query, {name: RETRIEVERS[name] for name in scenario.fallbacks})
 
+    rows = features.of_hits(hits)
     scores = [hit["_score"] or 0 for hit in hits.values()] if scenario.is_search else [0] * len(hits)
-    candidates = replace(query.candidates, scores=np.array(scores, float))
-    return _one_per_work(query, candidates, features.as_arrays(features.of_hits(list(hits.values()))))
+    if any(row.work for row in rows):
+        rows, scores = _one_per_work(query, rows, scores)
+    query.candidates.scores = np.array(scores, float)
+    return query.candidates, features.as_arrays(rows)
 
 
 def preference_of(request: Request) -> str:
@@ -98,39 +97,51 @@ class _Rounds:
             self.advance(name, steps, list(islice(remaining, len(own))))
 
 
-def _gather(query: Query, retrievers: Mapping[str, Retriever], checks: Sequence[Steps[None]] = ()) -> dict[str, Json]:
+def _gather(query: Query, retrievers: Mapping[str, Retriever], checks: Sequence[Check] = ()) -> dict[str, Json]:
     """Return each candidate's first hit by its id."""
     rounds = _Rounds(query)
-    for number, check in enumerate(checks):
-        rounds.advance(f"check {number}", check)
     for name, retriever in retrievers.items():
         rounds.advance(name, retriever(query))
+    for number, check in enumerate(checks):
+        rounds.advance(f"check {number}", check(query))
     rounds.send()
-    rounds.advance(PROPOSALS, _proposed(query, _hits_by_id(query, retrievers)))
+    direct, k = _hits_by_id(query, retrievers), query.plan.request.k
+    rounds.advance("proposals", _proposed(query, retrievers, direct))
+    fallbacks = query.plan.scenario.fallbacks if len(direct) < k else ()  # which may yet prove needless
+    for name in fallbacks:
+        rounds.advance(name, RETRIEVERS[name](query))
+    if fallbacks:
+        rounds.advance("fallbacks' proposals", _proposed(query, fallbacks, direct))
     while rounds.waiting:
         rounds.send()
-    return _hits_by_id(query, [*retrievers, PROPOSALS])
-
-
-def _hits_by_id(query: Query, names: Collection[str]) -> dict[str, Json]:
-    found = [hit for name in names if name in query.found for hit in query.found[name].hits]
-    hits: dict[str, Json] = {}
-    for id, hit in zip(query.features.schema.ids(found), found, strict=True):
-        if id and id not in hits and id not in query.excluded:
-            hits[id] = hit
+    hits = _hits_by_id(query, [*retrievers, "proposals"])
+    if fallbacks and len(hits) < k:
+        query.candidates.fell_back = True
+        return hits | _hits_by_id(query, ["fallbacks' proposals", *fallbacks])
     return hits
 
 
-def _proposed(query: Query, known: Collection[str]) -> Steps[Retrieval]:
+def _hits_by_id(query: Query, names: Collection[str]) -> dict[str, Json]:
+    hits: dict[str, Json] = {}
+    for name in names:
+        if found := query.found.get(name):
+            hits = {**hits, **found.hits, **hits} if hits else dict(found.hits)  # an article's first hit is kept
+    return {id: hit for id, hit in hits.items() if id not in query.excluded} if query.excluded else hits
+
+
+def _proposed(query: Query, retrievers: Collection[str], known: Collection[str]) -> Steps[Retrieval]:
     """Turn what retrievers propose by id or DOI into hits, through the same filters as any other candidate."""
     request, schema = query.plan.request, query.features.schema
     proposals = []
-    for _, proposed, quota, must_match in query.found.values():
+    for _, proposed, quota, must_match in (query.found[name] for name in retrievers if name in query.found):
         reach = quota = quota or request.t
         if request.is_filtered or must_match:
             reach = min(quota * FILTERED_REACH, max(quota, MOST_TERMS))
         within_reach = islice((name for name in proposed if name and name not in query.excluded), reach)
-        proposals.append(Retrieval((), [name for name in within_reach if name not in known], quota, must_match))
+        if new := [name for name in within_reach if name not in known]:
+            proposals.append(Retrieval({}, new, quota, must_match))
+    if not proposals:
+        return Retrieval()
 
     searches, words = [], query.words
     for must_match in (False, True) if words or not request.query else ():
@@ -138,36 +149,37 @@ def _proposed(query: Query, known: Collection[str]) -> Steps[Retrieval]:
         searches += [
             query.scope.among(batch, words, request.t if must_match else None) for batch in batched(names, MOST_TERMS)
         ]
-    hits = [hit for reply in (yield searches) for hit in hits_of(reply)]
+    hits = schema.by_id(*(yield searches))
 
-    by_name = dict(zip(schema.ids(hits), hits, strict=True))
-    if any(name.startswith("10.") and name not in by_name for one in proposals for name in one.proposed):
-        by_name = {dois[0]: hit for dois, hit in zip(schema.texts(hits, "doi"), hits, strict=True) if dois} | by_name
-    passed = (islice(filter(None, map(by_name.get, one.proposed)), one.quota) for one in proposals)
-    return Retrieval(list(chain.from_iterable(passed)))
-
-
-def _mostly_seen(query: Query, found: Retrieval) -> bool:
-    return sum(id in query.excluded for id in query.features.schema.ids(found.hits)) > len(found.hits) / 2
+    id_of = {id: id for id in hits}
+    if any(name.startswith("10.") and name not in hits for one in proposals for name in one.proposed):
+        id_of = {
+            dois[0]: id for dois, id in zip(schema.texts(list(hits.values()), "doi"), hits, strict=True) if dois
+        } | id_of
+    passed = (islice(filter(None, map(id_of.get, one.proposed)), one.quota) for one in proposals)
+    return Retrieval({id: hits[id] for id in chain.from_iterable(passed)})
 
 
-def _one_per_work(query: Query, candidates: Candidates, features: ALVectors) -> tuple[Candidates, ALVectors]:
+def _mostly_excluded(query: Query, found: Retrieval) -> bool:
+    return sum(id in query.excluded for id in found.hits) > len(found.hits) / 2
+
+
+def _one_per_work(
+    query: Query, rows: Sequence[PackedALVector], scores: Sequence[float]
+) -> tuple[list[PackedALVector], list[float]]:
     """Keep one version of each work, with the best score of them all, and none of a work that is left out.
 
     It is the one that the query names, or else the work's first.
     """
-    if not any(features.works):
-        return candidates, features
-    request = query.plan.request
-    row_of = {id: row for row, id in enumerate(features.ids)}
-    has_the_title = features.titles == (key_of(title_key(request.query)) if request.query else -1)
-    scores, kept = candidates.scores.copy(), []
-    for row, versions in enumerate(features.works):
-        if rows := [row_of[version] for version in versions if version in row_of]:
-            named = [found for found in rows if features.ids[found] in candidates.named or has_the_title[found]]
-            is_left_out = any(id in query.excluded or id in request.exclude for id in versions)
-            if row != (named or rows)[0] or is_left_out:
+    request, score_of = query.plan.request, {row.id: score for row, score in zip(rows, scores, strict=True)}
+    named = query.found.get("known item", Retrieval()).hits
+    kept, best_scores = [], []
+    for row, score in zip(rows, scores, strict=True):
+        if found := row.work and [id for id in row.work if id in score_of]:
+            shown = next((id for id in found if id in named), found[0])
+            if row.id != shown or any(id in query.excluded or id in request.exclude for id in row.work):
                 continue
-            scores[row] = candidates.scores[rows].max()
+            score = max(map(score_of.__getitem__, found))
         kept.append(row)
-    return replace(candidates, scores=scores[kept]), features.only(kept)
+        best_scores.append(score)
+    return kept, best_scores

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,7 +25,7 @@ from esrec.engine.queries.content import (
     with_word,
 )
 from esrec.engine.queries.scope import NAMED, Scope
-from esrec.engine.replies import hits_of, total_in
+from esrec.engine.replies import total_in
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.profile_documents import neighbours_in
 from esrec.engine.stores.vectors import cosines_in
@@ -44,6 +44,7 @@ from esrec.types.vectors import SparseVector, key_of
 
 LEAST_PER_TOPIC = 10
 FILTERED_REACH = 10  # filters apply after k-NN, so with any, it is asked for this many times more
+DIRECT_ONLY = True
 INTEREST_BOOST = 3
 CITING_READ = 100  # of the articles that cite the seed articles
 DIRECT_LINK = 2  # counts as much as this many co-citations
@@ -51,12 +52,13 @@ MOST_COUNTED = 1000
 MOST_CHECKED_WORDS = 8
 RARE = 3  # articles; a common typo is in a few
 _CHECKED_WORD = re.compile(r"(?<![\w'’])[a-z]{4,}(?![\w'’])", re.IGNORECASE)
+NO_HITS: Mapping[str, Json] = {}
 
 
 class Retrieval(NamedTuple):
     """Holds what one retriever has found."""
 
-    hits: Sequence[Json] = ()  # from searches that `Query.scope` built
+    hits: Mapping[str, Json] = NO_HITS  # by id, from searches that `Query.scope` built
     proposed: Sequence[str] = ()  # ids or DOIs, best first. The first that pass the filters become candidates
     quota: int | None = None  # how many of them, if not `t`
     must_match: bool = False  # only those that the request's words find too
@@ -74,6 +76,7 @@ class Query:
     excluded: Collection[str]  # the liked articles, and what the scenario leaves out of the reader's history
     candidates: Candidates = field(default_factory=lambda: Candidates(np.empty(0)))
     found: dict[str, Retrieval] = field(default_factory=dict)  # by retriever
+    liked_found: Mapping[str, Json] = field(default_factory=dict)  # the liked articles that matched their own words
 
     @property
     def small_quota(self) -> int:
@@ -100,8 +103,11 @@ def lexical(query: Query) -> Steps[Retrieval]:
     words = query.words if plan.scenario.is_search else weighted_words(query.features.schema, plan.content.words, 900)
     if words is None:
         return Retrieval()
-    [reply] = yield [query.scope.best(words, plan.request.t)]
-    return Retrieval(hits_of(reply))
+    liked = {row.id for row in plan.content.liked}
+    [reply] = yield [query.scope.best(words, plan.request.t + len(liked))]
+    hits = query.features.schema.by_id(reply)
+    query.liked_found = {id: hits.pop(id) for id in liked if id in hits}
+    return Retrieval(dict(islice(hits.items(), plan.request.t)) if len(hits) > plan.request.t else hits)
 
 
 def topics(query: Query) -> Steps[Retrieval]:
@@ -111,7 +117,7 @@ def topics(query: Query) -> Steps[Retrieval]:
         query.scope.best(weighted_words(schema, topic.words, 900), max(round(t * topic.share), min(t, LEAST_PER_TOPIC)))
         for topic in query.reader.profile.learned.topics
     ]
-    return Retrieval([hit for reply in replies for hit in hits_of(reply)])
+    return Retrieval(query.features.schema.by_id(*replies))
 
 
 def dense(query: Query) -> Steps[Retrieval]:
@@ -138,13 +144,16 @@ def known_item(query: Query) -> Steps[Retrieval]:
     """Find the article whose title, DOI or id is the query."""
     text = query.plan.request.query or ""
     [reply] = yield [query.scope.known_as(text)]
-    named = [hit for hit in hits_of(reply) if hit["_score"] >= NAMED]
-    query.candidates.named = set(query.features.schema.ids(named))
-    titled = [hit for hit in hits_of(reply) if hit["_score"] < NAMED]
-    if titled and not query.features.schema.written_by_esrec:  # a portal's titles are found by a phrase in them
-        titles = query.features.as_arrays(query.features.of_hits(titled)).titles
-        titled = [hit for hit, title in zip(titled, titles, strict=True) if title == key_of(title_key(text))]
-    return Retrieval([hit | {"_score": 0} for hit in (*named, *titled)])
+    features, hits = query.features, query.features.schema.by_id(reply)
+    query.candidates.named = {id for id, hit in hits.items() if hit["_score"] >= NAMED}
+    if hits and not features.schema.written_by_esrec:  # a portal's titles are found by a phrase in them
+        has_the_title = features.as_arrays(features.of_hits(hits)).titles == key_of(title_key(text))
+        hits = {
+            id: hits[id]
+            for id, is_exact in zip(hits, has_the_title, strict=True)
+            if is_exact or id in query.candidates.named
+        }
+    return Retrieval({id: hit | {"_score": 0} for id, hit in hits.items()})
 
 
 def author(query: Query) -> Steps[Retrieval]:
@@ -154,13 +163,13 @@ def author(query: Query) -> Steps[Retrieval]:
         return Retrieval()
     by_author = schema.by_author(words)
     [reply] = yield [query.scope.best({"bool": {"filter": by_author}}, request.t)]
-    if not (hits := hits_of(reply)):
+    if not (hits := schema.by_id(reply)):
         return Retrieval()
     about = with_phrase(schema, words, if_no_words="none")
     written, discussed = yield [query.scope.count(clause, MOST_COUNTED) for clause in (by_author, about)]
     if total_in(discussed) > total_in(written):
         return Retrieval()
-    query.candidates.by_author = set(schema.ids(hits))
+    query.candidates.by_author = set(hits)
     return Retrieval(hits)
 
 
@@ -191,7 +200,7 @@ def readers_matches(query: Query) -> Steps[Retrieval]:
         return Retrieval()
     favoured = any_of([weighted_words(schema, topic.words, 2 * MOST_CLAUSES // len(own)) for topic in own])
     [reply] = yield [query.scope.best(favouring(words, favoured, INTEREST_BOOST), query.plan.request.t)]
-    return Retrieval(proposed=schema.ids(hits_of(reply)))
+    return Retrieval(proposed=list(schema.by_id(reply)))
 
 
 def coread(query: Query) -> Steps[Retrieval]:
@@ -215,8 +224,11 @@ def cocited(query: Query) -> Steps[Retrieval]:
         return Retrieval()
     if query.plan.scenario.is_search:
         return Retrieval(proposed=list(seeds.cited), must_match=True)
+    if not query.plan.weighs("cocited") and DIRECT_ONLY:
+        [reply] = yield [query.scope.best(citing(features.schema, seeds.liked), query.small_quota // 2 + 1)]
+        return Retrieval(features.schema.by_id(reply), list(seeds.cited), query.small_quota // 2 + 1)
     [reply] = yield [query.scope.evidence(citing(features.schema, seeds.liked), CITING_READ)]
-    citers = features.of_hits(hits_of(reply))
+    citers = features.of_hits(features.schema.by_id(reply))
     together = Counter(chain.from_iterable(row.details.references for row in citers))
     query.candidates.cocited = SparseVector.of(together)
     ties: dict[str, float] = dict.fromkeys((row.id for row in citers), DIRECT_LINK)
@@ -231,7 +243,7 @@ def shared_references(query: Query) -> Steps[Retrieval]:
     if not (query.can_follow_citations("shared_references") and cited):
         return Retrieval()
     [reply] = yield [query.scope.best(citing(query.features.schema, cited), query.plan.request.t // 4 + 1)]
-    return Retrieval(hits_of(reply))
+    return Retrieval(query.features.schema.by_id(reply))
 
 
 def cited_by_the_closest(query: Query) -> Steps[Retrieval]:
@@ -239,17 +251,18 @@ def cited_by_the_closest(query: Query) -> Steps[Retrieval]:
     if not query.plan.weighs("cocited"):
         return Retrieval()
     yield []  # until the lexical retriever has its hits
-    closest = query.found["lexical"].hits[:CLOSEST_READ]
+    closest = dict(islice(query.found["lexical"].hits.items(), CLOSEST_READ))
+    best = max((hit["_score"] for hit in closest.values()), default=0) or 1
     cited: dict[str, float] = {}
-    for hit, row in zip(closest, query.features.of_hits(closest), strict=True):
-        closeness = (hit["_score"] / (closest[0]["_score"] or 1)) ** CLOSENESS_POWER
+    for hit, row in zip(closest.values(), query.features.of_hits(closest), strict=True):
+        closeness = (hit["_score"] / best) ** CLOSENESS_POWER
         for name in row.details.references:
             cited[name] = cited.get(name, 0) + closeness
     return Retrieval(proposed=_best_first(cited), quota=query.small_quota)
 
 
 def most_read(query: Query) -> Steps[Retrieval]:
-    yield []
+    yield from ()  # it needs no search
     return Retrieval(proposed=query.plan.corpus.counts.most_read(query.plan.request.t))
 
 
@@ -258,14 +271,14 @@ def leading(query: Query) -> Steps[Retrieval]:
     spans = query.plan.corpus.statistics.spans
     roles = [role for role in ("citations", "downloads", "views", "date") if role in spans]
     replies = yield query.scope.highest(roles, query.plan.request.t)
-    return Retrieval([hit for reply in replies for hit in hits_of(reply)])
+    return Retrieval(query.features.schema.by_id(*replies))
 
 
 def retriever_from(propose: Callable[[Request, list[ALVector]], Iterable[str]]) -> Retriever:
     """Make a retriever of a user's function, which is given the request and its liked articles."""
 
     def retriever(query: Query) -> Steps[Retrieval]:
-        yield []
+        yield from ()  # it needs no search
         liked = query.features.public(query.plan.content.liked, query.plan.corpus.counts)
         return Retrieval(proposed=names_in(propose(query.plan.request, liked), "proposed"))
 

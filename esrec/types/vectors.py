@@ -20,7 +20,7 @@ Vector: TypeAlias = NDArray[np.float32]  # an embedding; or several, a row each
 NO_KEY = 0  # pads a row that would be empty
 BYTE_TOP = 127
 
-_SCRATCH = np.zeros(1 << 20, np.float32)
+_SCRATCH = np.zeros(1 << 18, np.float32)
 _scratch_lock = threading.Lock()
 
 
@@ -96,7 +96,7 @@ class SparseRows(NamedTuple):
     def quick_dot(self, vector: SparseVector) -> Floats:
         """Return nearly what `dot` does, several times as quickly for long rows.
 
-        It spreads the vector over a table of a million slots, so about one key in a thousand meets a stranger's weight.
+        It spreads the vector over a table of slots, in which a few keys in a thousand meet a stranger's weight.
         """
         mask = len(_SCRATCH) - 1
         slots = vector.keys & mask

@@ -112,15 +112,17 @@ def test_a_dismissed_doi_stays_dismissed_once_an_article_takes_it(empty, monkeyp
     assert ids(empty.recommend(user="ann")) == ["c"]
 
 
-def test_a_profile_is_rebuilt_for_its_own_articles_and_not_for_others(fresh, forwarder, monkeypatch):
+def test_a_profile_is_rebuilt_for_its_own_articles_and_not_for_others(fresh, forwarder):
     fresh.record("ann", "coral-1")
 
     def rebuilt_after(change):
         fresh.index([change])
         forwarder.calls.clear()
-        Recommender(forwarder.url, fresh.settings.index).recommend(user="ann")
-        return any("_bulk" in call.path for call in forwarder.calls)
+        served = Recommender(forwarder.url, fresh.settings.index)
+        served.recommend(user="ann")
+        served.stores.background.wait()
+        return any("esrec-profiles" in call.path and "_bulk" in call.path for call in forwarder.calls)
 
-    rebuilt_after({"title": "Moss"})
     assert not rebuilt_after({"title": "Reed"})
     assert rebuilt_after({"id": "coral-1", "citations": 100_000})
+    assert not rebuilt_after({"title": "Moss"})

@@ -14,7 +14,8 @@ from tests import catalogue
 
 
 def everything_stored(recommender):
-    pattern = f"esrec-*-{recommender.settings.index}"
+    """Dump all the indices that are about readers."""
+    pattern = ",".join(f"esrec-{kind}*-{recommender.settings.index}" for kind in ("events", "profiles", "trial", "imp"))
     recommender.connection.refresh(pattern)
     return json.dumps(recommender.connection.search(pattern, {"size": 5000}))
 

@@ -24,7 +24,7 @@ def load(empty, tmp_path):
 def test_the_name_is_an_alias_over_a_marked_version(fresh):
     [(name, body)] = fresh.connection.request("GET", f"/{fresh.settings.index}/_mapping").items()
     assert name == f"{fresh.settings.index}-v1"
-    assert body["mappings"]["_meta"]["esrec"]["format"] == 2
+    assert body["mappings"]["_meta"]["esrec"]["format"] == 3
 
 
 def test_indexing_twice_changes_nothing(fresh):
@@ -47,7 +47,7 @@ def test_a_newer_format_and_an_unknown_analyser_are_clear_errors(engine_url, emp
     with pytest.raises(ConfigError, match="ESREC_ANALYZER"):
         Recommender(engine_url, empty.settings.index, analyzer="klingon").index([MOSS])
     empty.index([MOSS])
-    empty.connection.request("PUT", f"/{empty.settings.index}/_mapping", {"_meta": {"esrec": {"format": 3}}})
+    empty.connection.request("PUT", f"/{empty.settings.index}/_mapping", {"_meta": {"esrec": {"format": 4}}})
     with pytest.raises(ConfigError, match="newer esrec"):
         empty.index([MOSS])
 

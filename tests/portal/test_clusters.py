@@ -125,12 +125,12 @@ def test_an_authority_with_no_key_usage_is_trusted_under_strict_defaults(engine_
 
 
 def test_the_proxy_personalises_again_soon_after_a_hang(forwarder, stocked):
-    def is_reranked(_=None):
-        return "esrec" in search(proxy, stocked.settings.index, BODY, User="reader-1")
+    def is_reranked(reader=80):
+        return "esrec" in search(proxy, stocked.settings.index, BODY, User=f"reader-{reader}")
 
     ended = threading.Event()
     with running("proxy", "--url", forwarder.url, "--index", stocked.settings.index) as (proxy, _):
-        assert any(map(is_reranked, range(5)))
+        assert any(map(is_reranked, range(30, 35)))
         forwarder.fault = lambda call, forward: ended.wait(60) and None if "esrec-profiles" in call.path else None
         with ThreadPoolExecutor(24) as visitors:
             assert not any(visitors.map(is_reranked, range(24)))

@@ -94,9 +94,9 @@ def test_other_media_types_pass_through(proxy_url, index):
 def test_credentials_are_forwarded_and_never_lent(forwarder, index):
     env = os.environ | {"ESREC_API_KEY": "own", "ESREC_BUDGET_MS": "20000"}
     with running("proxy", "--url", forwarder.url, "--index", index, env=env) as (proxy, _):
-        for sent in ({}, {"authorization": "Basic Y2FsbGVy"}):
+        for user, sent in (("reader-1", {}), ("reader-2", {"authorization": "Basic Y2FsbGVy"})):
             forwarder.calls.clear()
-            HTTP.request("POST", f"{proxy}/{index}/_search", json=BODY, headers=sent | {"X-Esrec-User": "reader-1"})
+            HTTP.request("POST", f"{proxy}/{index}/_search", json=BODY, headers=sent | {"X-Esrec-User": user})
             HTTP.request("GET", f"{proxy}/{index}/_doc/coral-1", headers=sent)
             own = [call for call in forwarder.calls if "profiles" in call.path or b"esrec-profiles" in call.body]
             callers = [

@@ -3,9 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import cached_property, lru_cache, partial
+from operator import itemgetter
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -23,6 +25,7 @@ from esrec.engine.fields.mapping import (
     values_of,
 )
 from esrec.engine.queries.clauses import any_of, equal, having, phrase
+from esrec.engine.replies import hits_of
 from esrec.errors import ConfigError
 from esrec.formats.level_matching import venue_level
 from esrec.types.article import FROM_GRAPH, Article, Json, LevelTable
@@ -34,8 +37,6 @@ Cells: TypeAlias = Sequence[Sequence[str]]  # the values of each article
 Version: TypeAlias = tuple[str, int]  # of a record: its index, and the sequence number of its latest write
 
 VERSIONED = {"seq_no_primary_term": True}
-_NO_FIELDS: Json = {}
-_NO_ID = ("",)
 
 
 class Schema(ABC):
@@ -149,9 +150,18 @@ class Schema(ABC):
 
     def ids(self, hits: Sequence[Json]) -> list[str]:
         field = self.roles["id"]
-        if field.type == "keyword" and hits and field.path in hits[0].get("fields", _NO_FIELDS):  # the hot path
-            return [hit.get("fields", _NO_FIELDS).get(field.path, _NO_ID)[0] for hit in hits]
+        if field.type == "keyword" and field.doc_values:  # the hot path
+            with suppress(KeyError):
+                path = field.path
+                return [hit["fields"][path][0] for hit in hits]
         return [str(cell[0]) if cell else "" for cell in self._cells(hits, "id")]
+
+    def by_id(self, *replies: Json) -> dict[str, Json]:
+        """Return the hits of some replies by their ids, in their order."""
+        hits = [hit for reply in replies for hit in hits_of(reply)]
+        found = dict(zip(self.ids(hits), hits, strict=True))
+        found.pop("", None)
+        return found
 
     def numbers(self, hits: Sequence[Json]) -> dict[str, Floats]:
         """Return each indicator's values, which are NaN where missing. `date` counts months since the year 0."""
@@ -202,8 +212,8 @@ class Schema(ABC):
         return [max((n for n in map(_number, cell) if math.isfinite(n)), default=absent) for cell in cells]
 
 
-def versions_of(hits: Sequence[Json]) -> list[Version]:
-    return [(hit["_index"], hit["_seq_no"]) for hit in hits]
+def versions_of(hits: Iterable[Json]) -> list[Version]:
+    return list(map(itemgetter("_index", "_seq_no"), hits))
 
 
 def doc_value_of(field: Field) -> Json | str:

@@ -84,7 +84,8 @@ class Catalog:
     def finding_versions(self, ids: Collection[str]) -> Steps[dict[str, Version]]:
         schema = self.schema
         [reply] = yield [Search(schema.index, self._body(having(schema.roles["id"], ids), len(ids), schema.lean))]
-        return dict(zip(schema.ids(hits_of(reply)), versions_of(hits_of(reply)), strict=True))
+        hits = schema.by_id(reply)
+        return dict(zip(hits, versions_of(hits.values()), strict=True))
 
     def articles(self, ids: Sequence[str]) -> dict[str, Article]:
         schema = self.schema

@@ -13,19 +13,20 @@ from datetime import UTC, datetime
 import numpy as np
 
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, distinct_values
+from esrec.engine.connection import Connection, batched, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.queries.clauses import exists
 from esrec.engine.replies import OF_VERSION, total_in, version_in
 from esrec.engine.stores.profile_documents import COUNTED_FOR_OTHERS
 from esrec.engine.stores.state import StateStore
 from esrec.errors import AccessDenied, MissingIndex
-from esrec.ranking.coreading import ReaderCounts
+from esrec.ranking.coreading import CountTable, ReaderCounts
 from esrec.types.article import Json
 from esrec.types.history import History
 
 # The community's present is the latest year since which this many readers were active.
 LEAST_ACTIVE, LEAST_ACTIVE_SHARE = 10, 0.05
+PAIRS_PER_STEP = 100_000
 LARGE_COMMUNITY = 1000  # readers
 OLDEST_SERVED, OLDEST_TO_START_FROM = 300, 86_400  # seconds, for stored counts that have been overtaken
 
@@ -73,7 +74,8 @@ class CountsCache(Cached[ReaderCounts]):
             return self._unpacked(stored)
         counts = ReaderCounts(self._least, size, self._present_year(size))
         pairs = distinct_values(self._connection, self._alias, "by_year")
-        counts.add((int(pair[:4]), pair[5:], readers) for pair, readers in pairs)
+        for batch in batched(pairs, PAIRS_PER_STEP):
+            counts.add([(int(pair[:4]), pair[5:], readers) for pair, readers in batch])
         if size > LARGE_COMMUNITY:
             self._store(counts, version, time.time())
         self._version = version
@@ -95,9 +97,9 @@ class CountsCache(Cached[ReaderCounts]):
         return None
 
     def _store(self, counts: ReaderCounts, version: str, counted_at: float) -> None:
-        held = [article for article, readers in counts.readers.items() if readers > 0]
-        table = [[counts.readers[article] for article in held], [counts.recent.get(article, 0) for article in held]]
-        packed = {"articles": "\n".join(held).encode(), "table": np.array(table, "<f8").tobytes()}
+        _, articles, table = counts.table
+        is_held = table[:, 0] > 0
+        packed = {"articles": "\n".join(articles[is_held]).encode(), "table": table[is_held].astype("<f8").tobytes()}
         stored = {name: b64encode(zlib.compress(data, 1)).decode() for name, data in packed.items()}
         if self._state:
             with suppress(AccessDenied):  # credentials that may only read count for themselves
@@ -107,12 +109,9 @@ class CountsCache(Cached[ReaderCounts]):
 
     def _unpacked(self, stored: Json) -> ReaderCounts:
         articles = zlib.decompress(b64decode(stored["articles"])).decode().split("\n")
-        readers, recent = np.frombuffer(zlib.decompress(b64decode(stored["table"])), "<f8").reshape(2, -1)
+        table = np.frombuffer(zlib.decompress(b64decode(stored["table"])), "<f8").reshape(-1, 2)
         counts = ReaderCounts(self._least, stored["size"], stored["year"])
-        counts.readers = dict(zip(articles, readers.astype(int).tolist(), strict=False))
-        counts.recent = dict(zip(articles, recent.tolist(), strict=False)) if counts.year else {}
-        if len(readers):
-            counts.widen_spans([articles[readers.argmax()], articles[(recent * (readers >= self._least)).argmax()]])
+        counts.include(CountTable.of(articles[: len(table)], table))
         return counts
 
 
