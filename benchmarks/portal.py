@@ -31,7 +31,7 @@ FIELDS = {name: name for name in MAPPING if name != "text"}
 
 
 def settings_of(bench: Bench, with_model: bool) -> Settings:
-    """Attach the one index under two names, so that esrec keeps one set of ALVectors with embeddings and one without."""
+    """Attach the one index under two names, so that esrec keeps ALVectors with embeddings and without."""
     model = bench.recommender.settings.embedding_model if with_model else NO_MODEL
     index = f"{bench.portal_index}-dense" if with_model else bench.portal_index
     return load_settings(index=index, fields=FIELDS, text_fields=["text"], visibility="public", embedding_model=model)

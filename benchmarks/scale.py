@@ -1,5 +1,6 @@
-"""Time, memory and query cost as the catalogue grows: python -m benchmarks.scale"""
+"""Measures time and memory as the catalogue grows: python -m benchmarks.scale"""
 
+import multiprocessing
 import os
 import random
 import subprocess
@@ -16,14 +17,14 @@ import psutil
 from benchmarks import corpus, vectors
 from benchmarks.bench import REFERENCES, Bench
 from benchmarks.timing import race
-from esrec.types.article import Article
+from esrec import Recommender
+from esrec.embedding.model import load_model
 
 INDEX = "benchmark-scale"
-READERS_PER_COPY = 3334  # of 30 events each
 
 
 def timed_command(*arguments: object, shards: int, model: str = "none") -> str:
-    """In a process of its own, so that its peak memory is its own."""
+    """Run a command in a process of its own, and report its time and peak memory."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "esrec", *map(str, arguments), "--index", INDEX]
     quiet = subprocess.DEVNULL
@@ -36,38 +37,49 @@ def timed_command(*arguments: object, shards: int, model: str = "none") -> str:
         time.sleep(0.05)
     if process.returncode:
         raise click.ClickException(f"{' '.join(command)} failed.")
-    return f"{time.perf_counter() - started:,.0f} s, {peak / 1e6:,.0f} MB"
+    return f"{time.perf_counter() - started:,.1f} s, {peak / 1e6:,.0f} MB"
+
+
+def serve(ids: list[str], readers: int) -> str:
+    """Make lists until the caches are full, and report their times and the process's memory apart from the model."""
+    process, recommender, chance = psutil.Process(), Recommender(index=INDEX), random.Random(7)
+    before = process.memory_info().rss
+    load_model(recommender.settings.embedding_model).vector("a title")
+    of_model = process.memory_info().rss - before
+    lists: dict[str, Callable[[str], object]] = {
+        "like one paper": recommender.recommend,
+        "a reader's list": lambda _: recommender.recommend(user=f"reader-{chance.randrange(readers)}"),
+    }
+    times = [f"{name} {timing.median:.0f} ms" for name, timing in race(lists, ids).items()]
+    memory = (process.memory_info().rss - of_model) / 1e6
+    return f"{', '.join(times)}; {memory:,.0f} MB, and {of_model / 1e6:,.0f} MB for the model"
 
 
 @click.command()
-@click.option("--copies", default=10, show_default=True, help="Of the corpus, each with 100,000 events.")
+@click.option("--copies", default=10, show_default=True, help="Of the corpus.")
+@click.option("--readers", default=3334, show_default=True, help="Each has 30 events.")
 @click.option("--shards", default=1, show_default=True)
-@click.option("--rounds", default=100, show_default=True)
-def main(copies: int, shards: int, rounds: int) -> None:
-    """Real titles and abstracts, repeated; synthetic counts, references and libraries; the titles' vectors."""
+@click.option("--rounds", default=400, show_default=True)
+@click.option("--keep", is_flag=True, help="Leave the indices in place.")
+def main(copies: int, readers: int, shards: int, rounds: int, keep: bool) -> None:
+    """Measure on real titles and abstracts, repeated, with synthetic counts, references and libraries."""
     bench = Bench(INDEX, rounds)
-    readers = READERS_PER_COPY * copies
     corpus.drop(bench.recommender)
     with tempfile.TemporaryDirectory() as folder:
         articles = corpus.write_articles(Path(folder, "articles.jsonl"), bench.papers, copies, REFERENCES)
-        print(f"Indexing {copies * len(bench.papers):,} articles: {timed_command('index', articles, shards=shards)}")
+        cost = timed_command("index", articles, shards=shards)
+        print(f"Indexing {copies * len(bench.papers):,} articles: {cost}", flush=True)
+        vectors.store(bench.recommender, bench.model, bench.papers, bench.title_vectors)
         events = corpus.write_events(Path(folder, "events.csv"), bench.papers, readers, copies)
-        cost = timed_command("feedback", "import", events, shards=shards)
-        print(f"Importing {readers * corpus.LIBRARY_SIZE:,} events: {cost}\n", flush=True)
-    started = time.perf_counter()
-    vectors.store(bench.recommender, bench.model, bench.papers, bench.title_vectors, copies)
-    print(f"Storing their vectors: {time.perf_counter() - started:,.0f} s", flush=True)
-    model = bench.recommender.settings.embedding_model
+        model = bench.recommender.settings.embedding_model
+        cost = timed_command("feedback", "import", events, shards=shards, model=model)
+        print(f"Importing {readers * corpus.LIBRARY_SIZE:,} events: {cost}", flush=True)
     cost = timed_command("recommend", "--user", "reader-0", shards=shards, model=model)
-    print(f"One `esrec recommend`, with the model: {cost}")
-    chance = random.Random(7)
-    lists: dict[str, Callable[[Article], object]] = {
-        "Like one paper": lambda paper: bench.recommender.recommend(paper["id"]),
-        "A reader's list": lambda _: bench.recommender.recommend(user=f"reader-{chance.randrange(readers)}"),
-    }
-    for name, timing in race(lists, bench.sample()).items():
-        print(f"{name}, unmerged segments: {timing.median:.0f} ms")
-    corpus.drop(bench.recommender)
+    print(f"One `esrec recommend`, with the model: {cost}", flush=True)
+    with multiprocessing.get_context("spawn").Pool(1) as server:
+        print("Serving, first sight:", server.apply(serve, ([paper["id"] for paper in bench.sample()], readers)))
+    if not keep:
+        corpus.drop(bench.recommender)
 
 
 if __name__ == "__main__":

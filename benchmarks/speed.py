@@ -19,7 +19,7 @@ HYBRID = "The engine's hybrid top 10"
 
 
 def like(*examples: Json | str) -> Json:
-    """Build the engine's own query for related articles. Its defaults find nothing for a title alone, and rank worse."""
+    """Build the engine's own query for related articles. Its defaults find nothing for a title, and rank worse."""
     options = {
         "min_term_freq": 1,
         "boost_terms": 1,

@@ -21,7 +21,7 @@ class Timing(NamedTuple):
 def race(
     rivals: Rivals, inputs: Sequence[Any], before: Callable[[str], object] = lambda name: None
 ) -> dict[str, Timing]:
-    """Give each input to each rival once, in a shuffled order. The first half only warms up, and `before` is not timed."""
+    """Give each input to each rival once, in a shuffled order. The first half warms up, and `before` is not timed."""
     chance = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for value in inputs:

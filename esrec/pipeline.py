@@ -83,6 +83,8 @@ class Pipeline:
     def _serve(self, request: Request, watch: Stopwatch, from_memory: bool) -> Result:
         features, checks = self.features.view(), list[Check]()
         reader = self._reader(request.user, checks if from_memory else None)
+        if request.library:
+            reader = self.readers.project(reader, request.library)
         liked = self.liked(request, features, checks if from_memory else None)
         plan, enrolment = self.enrolled(self.plan(request, reader, features, liked), reader)
         watch.lap("profile")
@@ -121,15 +123,14 @@ class Pipeline:
         scenario = portals or scenario_of(request, reader.is_known)
         if self.stores.settings.method == "paper":
             scenario = as_in_the_paper(scenario)
+        asks_for_new = bool(request.new)
         if request.new is True:
             request = _for_what_is_new(request, features)
         corpus = features.corpus(self.stores.profiles.counts.get())
-        content = (
-            Content() if portals else _content_of(request, liked, features, corpus.settings.similarity == "cosine")
-        )
-        plan = Plan(
-            scenario, request, corpus, self.weigher.criteria, _seeds_of(liked) if liked else reader.seeds, content
-        )
+        by_cosine = corpus.settings.similarity == "cosine"
+        content = Content() if portals else _content_of(request, liked, features, by_cosine)
+        seeds = _seeds_of(liked) if liked else reader.seeds
+        plan = Plan(scenario, request, corpus, self.weigher.criteria, seeds, content, asks_for_new=asks_for_new)
         return plan._replace(weighting=self.weigher.weighting(plan, reader, tuned or self.stores.profiles.tuned.get()))
 
     def liked(self, request: Request, features: Features, checks: list[Check] | None = None) -> list[PackedALVector]:

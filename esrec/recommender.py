@@ -29,12 +29,14 @@ from esrec.ranking.plan import Weighting
 from esrec.readers import rights
 from esrec.readers.cache import prepared
 from esrec.readers.feedback import Recorder
+from esrec.readers.profiles import library_named
 from esrec.readers.rights import SHOWN_ARTICLES
 from esrec.retrieval.retrievers import retriever_from
 from esrec.types.alvector import ALVector
 from esrec.types.article import Article, Json
 from esrec.types.auvector import AUVector, StatedWeights
 from esrec.types.event import Action, Event
+from esrec.types.history import History
 from esrec.types.identity import check_id
 from esrec.types.profile import Profile
 from esrec.types.report import Edit, EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
@@ -189,12 +191,15 @@ class Recommender:
         seconds: float | None = None,
         time: datetime | None = None,
         request: str | None = None,
+        library: str | None = None,
     ) -> None:
         """Record what a reader did. Once this returns, it is durable, and their next list in any process reflects it.
 
         `request` is that of the list which showed the article. It makes the event a click in an experiment too.
+        `library` puts the article into that one of the reader's libraries, which need not exist yet.
         """
-        self.record_all([Event(user, article, action, rating, time or datetime.now(UTC), seconds, request=request)])
+        time = time or datetime.now(UTC)
+        self.record_all([Event(user, article, action, rating, time, seconds, library=library, request=request)])
 
     def click(self, request: str, article: str) -> None:
         """Record an anonymous visitor's click. It counts in the running experiment and changes no profile."""
@@ -276,18 +281,23 @@ class Recommender:
             events=len(profile.event_ids),
             articles=len(profile.history),
             library=rights.library_entries(self.stores, user, profile.history.latest(0, SHOWN_ARTICLES)),
+            muted=[number for number, topic in enumerate(profile.learned.topics, 1) if topic.is_muted],
         )
 
-    def library(self, user: str, *, page: int = 1, k: int = SHOWN_ARTICLES) -> LibraryPage:
-        """Return one page of all that the reader has touched, newest first."""
+    def libraries(self, user: str) -> dict[str, int]:
+        """Return the names of the reader's libraries, each with its number of articles."""
+        return {name: len(own) for name, own in self._profiles.libraries_of(self._profile(user)).items()}
+
+    def library(self, user: str, *, page: int = 1, k: int = SHOWN_ARTICLES, library: str | None = None) -> LibraryPage:
+        """Return one page of all that the reader has touched, or of one named library, newest first."""
         check_count(page, "page")
         check_count(k, "k")
-        history = self._profile(user).history
+        history = self._history(user, library)
         entries = rights.library_entries(self.stores, user, history.latest((page - 1) * k, page * k))
         return LibraryPage(entries, len(history), page)
 
-    def export_library(self, user: str, format: ArticleFormat = "bibtex") -> str:
-        return rights.library_file(self.stores, self._profile(user), format)
+    def export_library(self, user: str, format: ArticleFormat = "bibtex", *, library: str | None = None) -> str:
+        return rights.library_file(self.stores, user, self._history(user, library), format)
 
     def set_profile(
         self,
@@ -297,9 +307,15 @@ class Recommender:
         interests: Sequence[str] | None = None,
         add_interests: Sequence[str] = (),
         remove_interests: Sequence[str] = (),
+        mute_topics: Sequence[int] = (),
     ) -> None:
-        """State a reader's weights or interests, which learning never overwrites. An empty value clears one."""
+        """State a reader's weights or interests, which learning never overwrites. An empty value clears one.
+
+        An interest is a saved search, such as `author:"Ada Lovelace"`. One such as `-survey` mutes a word.
+        `mute_topics` switches off learned topics by their numbers from 1 in `profile`, by adding such an interest.
+        """
         check_id(user, "user")
+        added = [*interests_in(add_interests), *(self._profile(user).interest_muting(n) for n in mute_topics)]
         parsed = self.pipeline.weigher.parse(weights) if weights else {}
 
         def stated(profile: Profile) -> Profile:
@@ -308,7 +324,7 @@ class Recommender:
             return replace(
                 profile,
                 stated_weights=profile.stated_weights if weights is None else parsed,
-                stated_interests=interests_in([*kept, *interests_in(add_interests)]),
+                stated_interests=interests_in([*kept, *added]),
             )
 
         self.stores.prepare_for_readers()
@@ -464,6 +480,10 @@ class Recommender:
         check_id(user, "user")
         self._catalog.require_servable()
         return self.pipeline.readers.to_show(user)
+
+    def _history(self, user: str, library: str | None) -> History:
+        profile = self._profile(user)
+        return profile.history if library is None else library_named(library, self._profiles.libraries_of(profile))
 
     def _weighting(self, profile: Profile) -> Weighting:
         request = self._request(user=profile.user)

@@ -87,7 +87,7 @@ READER = Scenario(
     defaults=_fit(
         similarity=0.13, authority=0.02, popularity=0.07, recentness=0.18, interest=0.23, coread=0.3, links=0.07
     ),
-    rules=("variety", "floor", "topics"),
+    rules=("variety", "floor", "topics", "good matches"),
     leaves_out="seen",
 )
 SCENARIOS = {scenario.name: scenario for scenario in (SEARCH, PERSONAL, TEXT, RELATED, READER)}

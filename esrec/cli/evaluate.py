@@ -1,4 +1,4 @@
-"""Define `esrec tune` and `esrec evaluate`, which score rankings on held-out events."""
+"""Defines `esrec tune` and `esrec evaluate`, which score rankings on held-out events."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,25 +13,33 @@ from esrec.config import Settings
 from esrec.evaluation import tuning
 from esrec.evaluation.comparison import DEFAULT, Comparison, ScenarioRow, by_scenario, compare, over_time
 from esrec.evaluation.metrics import Estimate
+from esrec.evaluation.rounds import Rounds, in_rounds
 from esrec.evaluation.runs import NothingToPredict
 from esrec.evaluation.simulation import simulated_events
 from esrec.evaluation.splits import Split, hold_out
 from esrec.formats.events import EventFile
+from esrec.formats.loading import read_labels
 from esrec.formats.options import ReadOptions
 from esrec.recommender import Recommender
 from esrec.scenarios import SCENARIOS
 from esrec.types.auvector import normalised
 from esrec.types.event import Event
+from esrec.types.profile import Tuned
 from esrec.types.report import Report
 from esrec.types.text import counted
 
 
 @click.command()
 @click.option("--readers", default=1500, show_default=True, type=click.IntRange(1), help="Fit to at most this many.")
+@click.option("--reset", is_flag=True, help="Fit nothing, and go back to esrec's own defaults.")
 @json_option
 @settings_options
-def tune(settings: Settings, readers: int, as_json: bool) -> None:
-    """Fit the catalogue's default weights and v for each kind of request, and store them if they are better."""
+def tune(settings: Settings, readers: int, reset: bool, as_json: bool) -> None:
+    """Fit the catalogue's default weights and v for each kind of request, and store those that gain significantly."""
+    if reset:
+        Recommender(config=settings).stores.profiles.save_defaults(Tuned())
+        say("The defaults are esrec's own again.", err=as_json)
+        return
     with progress_bar() as progress:
         outcome = tuning.tune(Recommender(config=settings), readers, progress)
     if as_json:
@@ -46,7 +54,7 @@ def tune(settings: Settings, readers: int, as_json: bool) -> None:
         say(f"{SCENARIOS[name].label.capitalize()}: held out {held_out}; scored {counted(fitted.requests, 'request')}.")
         say(f"  Fitted: {weights}; v = {fit.v:g}")
         say(f"  NDCG@{settings.k}: {before:.4f} in force, {after:.4f} fitted ({gain}p = {fitted.p:.3f})")
-        say("  Stored as the defaults." if fitted.stored else "  That is no better, so the defaults stay as they are.")
+        say("  Stored as the defaults." if fitted.stored else "  That is no significant gain, so the defaults stay.")
     if settings.weights or settings.v is not None or settings.learner != "fitted":
         say("Note: `weights`, `v` or `learner` in your settings override tuned defaults.")
 
@@ -55,6 +63,9 @@ def tune(settings: Settings, readers: int, as_json: bool) -> None:
 @click.option("--events", "events_file", type=FILE, help="Split this file.  [default: the stored events]")
 @click.option("--train", type=FILE, help="Events to learn from, with --test.  [default: the stored events]")
 @click.option("--test", type=FILE, help="Events to predict.")
+@click.option("--rounds", type=FILE, help="Indexed articles with a label of 1 or 0, to be rated in five rounds.")
+@click.option("--starts", default=10, show_default=True, type=click.IntRange(1), help="Of the rounds.")
+@click.option("-k", type=int, help="Hits in a list.  [default: 10]")
 @click.option("--simulate", is_flag=True, help="Use three simulated readers, as the paper does.")
 @click.option("--readers", default=1000, show_default=True, type=click.IntRange(1), help="Score at most this many.")
 @click.option(
@@ -69,6 +80,9 @@ def evaluate(
     events_file: Path | None,
     train: Path | None,
     test: Path | None,
+    rounds: Path | None,
+    starts: int,
+    k: int | None,
     simulate: bool,
     readers: int,
     figures: Path | None,
@@ -77,11 +91,24 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Compare ranking methods through the real engine and the serving code. Nothing stored is changed."""
-    if bool(events_file) + bool(test) + simulate > 1 or (train and not test):
-        raise click.UsageError("Give one of --events, --simulate, or --test with or without --train.")
+    if bool(events_file) + bool(test) + bool(rounds) + simulate > 1 or (train and not test):
+        raise click.UsageError("Give one of --events, --rounds, --simulate, or --test with or without --train.")
     if figures:
         from esrec.evaluation.figures import draw
-    recommender, report = Recommender(config=settings), Report()
+    recommender, report = Recommender(config=settings, k=k), Report()
+    title = f"of '{settings.index}', top {recommender.settings.k}"
+
+    if rounds:
+        with progress_bar() as progress:
+            outcome = in_rounds(recommender, report.sift(read_labels(rounds, options)), starts, progress)
+        if as_json:
+            print_json(outcome)
+        else:
+            _print_rounds(outcome)
+        for path in draw(outcome.curves, figures, image, f"{rounds.name} {title}", "Round") if figures else ():
+            say(f"Drew {path}", err=True)
+        finish(report)
+        return
 
     def read(path: Path | None) -> list[Event]:
         items = report.sift(EventFile(path, options)) if path else recommender.stores.events.all()
@@ -112,7 +139,9 @@ def evaluate(
     if uses and not as_json:
         _print_scenarios(uses)
     if figures and points:
-        for path in draw(points, figures, image, f"{who} of '{settings.index}'"):
+        curves = {n: {name: row.metrics for name, row in point.methods.items()} for n, point in points.items()}
+        across = "Point in time" if points[max(points)].by_time else "Fifths of the events (they have no times)"
+        for path in draw(curves, figures, image, f"{who} {title}", across):
             say(f"Drew {path}", err=True)
     finish(report)
 
@@ -138,6 +167,18 @@ def _print(comparison: Comparison, title: str) -> None:
         "Unread: lists with an article that nobody had read.",
         style="dim",
     )
+
+
+def _print_rounds(outcome: Rounds) -> None:
+    table = Table("Found after round", *map(str, outcome.curves), box=SIMPLE_HEAD, show_edge=False)
+    for method in outcome.curves[1]:
+        table.add_row(method, *(f"{point[method]['recall'].mean:.0%}" for point in outcome.curves.values()))
+    heading = (
+        f"{outcome.relevant:,} relevant articles; {counted(outcome.starts, 'start')}; {outcome.k} rated in a round"
+    )
+    console().print(heading, table, sep="\n")
+    if outcome.unindexed:
+        say(f"Left out {counted(outcome.unindexed, 'labelled article')} that the catalogue lacks.")
 
 
 def _print_scenarios(uses: Mapping[str, ScenarioRow]) -> None:

@@ -1,4 +1,4 @@
-"""Define `esrec feedback` and `esrec profile`, which manage readers' events, profiles and libraries."""
+"""Defines `esrec feedback` and `esrec profile`, which manage readers' events, profiles and libraries."""
 
 import math
 from datetime import datetime
@@ -15,7 +15,7 @@ from esrec.errors import MissingIndex, UnknownArticle
 from esrec.formats.writing import ArticleFormat
 from esrec.readers.rights import SHOWN_ARTICLES
 from esrec.recommender import Recommender
-from esrec.types.event import ACTIONS, Action
+from esrec.types.event import ACTIONS
 from esrec.types.report import MOST_LISTED
 from esrec.types.result import LibraryEntry
 from esrec.types.text import counted
@@ -34,30 +34,14 @@ def feedback() -> None:
 @click.option("--seconds", type=float, help="Browsing time of a view.")
 @click.option("--time", type=datetime.fromisoformat, metavar="ISO-DATE", help="When it happened.  [default: now]")
 @click.option("--request", metavar="ID", help="Of the list that showed the article, for an experiment.")
+@click.option("--library", metavar="NAME", help="Put the article into this one of the reader's libraries.")
 @settings_options
-def add(
-    settings: Settings,
-    names: tuple[str, ...],
-    user: str | None,
-    action: Action,
-    rating: int | None,
-    seconds: float | None,
-    time: datetime | None,
-    request: str | None,
-) -> None:
+def add(settings: Settings, names: tuple[str, ...], user: str | None, **event: Any) -> None:
     """Record one event, for an article's id or DOI."""
     if len(names) + (user is not None) != 2:
         raise click.UsageError("Name one reader and one article.")
     recommender = Recommender(config=settings)
-    recommender.record(
-        names[0] if user is None else user,
-        names[-1],
-        action,
-        rating=rating,
-        seconds=seconds,
-        time=time,
-        request=request,
-    )
+    recommender.record(names[0] if user is None else user, names[-1], **event)
     try:
         recommender.article(names[-1])
     except (UnknownArticle, MissingIndex):
@@ -124,7 +108,8 @@ def profile() -> None:
 @settings_options
 def show(settings: Settings, user: str, as_json: bool) -> None:
     """Show a reader's weights, where they came from, and their main terms."""
-    summary = Recommender(config=settings).profile(user)
+    recommender = Recommender(config=settings)
+    summary = recommender.profile(user)
     if as_json:
         print_json(summary)
         return
@@ -133,25 +118,31 @@ def show(settings: Settings, user: str, as_json: bool) -> None:
     if summary.stated_interests:
         say(f"Stated interests: {'; '.join(summary.stated_interests)}")
     for number, terms in enumerate(summary.terms, 1):
-        say(f"Interest {number}: {', '.join(terms)}")
+        if terms:
+            say(f"Interest {number}{' (muted)' * (number in summary.muted)}: {', '.join(terms)}")
+    if libraries := recommender.libraries(user):
+        say(f"Libraries: {'; '.join(f'{name} ({size:,})' for name, size in libraries.items())}")
     for entry in summary.library[:5]:
         say(_line(entry))
 
 
 @profile.command()
 @click.argument("user")
+@click.option("--library", "name", metavar="NAME", help="Only this one of the reader's libraries.")
 @click.option("--page", default=1, show_default=True)
 @click.option("-k", default=SHOWN_ARTICLES, show_default=True, help="Articles on a page.")
 @click.option("--format", type=click.Choice(get_args(ArticleFormat)), help="Print the whole library as a file.")
 @json_option
 @settings_options
-def library(settings: Settings, user: str, page: int, k: int, format: ArticleFormat | None, as_json: bool) -> None:
+def library(
+    settings: Settings, user: str, name: str | None, page: int, k: int, format: ArticleFormat | None, as_json: bool
+) -> None:
     """List or export the articles that a reader has saved, rated, dismissed or opened."""
     recommender = Recommender(config=settings)
     if format:
-        print_file(recommender.export_library(user, format))
+        print_file(recommender.export_library(user, format, library=name))
         return
-    found = recommender.library(user, page=page, k=k)
+    found = recommender.library(user, page=page, k=k, library=name)
     if as_json:
         print_json(found)
         return
@@ -169,16 +160,34 @@ def _line(entry: LibraryEntry) -> str:
 @click.option(
     "--weights", "--preset", "-w", metavar="A=1,B=2", help="Weights or a preset. '' returns to learned weights."
 )
-@click.option(
-    "--interest", "--interests", "interests", multiple=True, help="A topic in words. Repeatable. '' clears them."
-)
+@click.option("--interest", "--interests", "interests", multiple=True, help="Replaces all interests. '' clears them.")
+@click.option("--add-interest", "add_interests", multiple=True, help="Keeps the other interests.")
+@click.option("--remove-interest", "remove_interests", multiple=True)
+@click.option("--mute-topic", "mute_topics", multiple=True, type=int, help="By its number in `esrec profile show`.")
 @settings_options
-def set_(settings: Settings, user: str, weights: str | None, interests: tuple[str, ...]) -> None:
-    """State a reader's weights or interests. Learning never overwrites them."""
-    if weights is None and not interests:
-        raise click.UsageError("Give --weights or --interest.")
-    Recommender(config=settings).set_profile(user, weights=weights, interests=interests or None)
+def set_(settings: Settings, user: str, weights: str | None, interests: tuple[str, ...], **changes: Any) -> None:
+    """State a reader's weights or interests. Learning never overwrites them.
+
+    An interest is a saved search: words, "a phrase" or author:"Name". One such as -survey mutes a word.
+    Each option for interests may be repeated.
+    """
+    if weights is None and not interests and not any(changes.values()):
+        raise click.UsageError("Give --weights, --interest, --add-interest, --remove-interest or --mute-topic.")
+    recommender = Recommender(config=settings)
+
+    def stated() -> list[str]:
+        return recommender.stores.profiles.load([user])[0].profile.stated_interests
+
+    before = stated()
+    if unknown := [text for text in changes["remove_interests"] if text.strip() not in before]:
+        raise click.UsageError(f"The reader has no interest {unknown[0]!r}. They have: {'; '.join(before) or 'none'}")
+    recommender.set_profile(user, weights=weights, interests=interests or None, **changes)
+    after = stated()
     say("Saved.")
+    if gone := [text for text in before if text not in after]:
+        say(f"{'Replaced' if interests else 'Removed'}: {'; '.join(gone)}")
+    if after and after != before:
+        say(f"Stated interests: {'; '.join(after)}")
 
 
 @profile.command()

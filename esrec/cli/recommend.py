@@ -1,6 +1,9 @@
-"""Define the commands that print articles (recommend, search and show), and lay their results out as tables."""
+"""Defines the commands that print articles (recommend, search and show), and lays their results out as tables."""
 
+import os
 import re
+import sys
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import click
@@ -12,10 +15,12 @@ from rich.text import Text
 
 from esrec.cli.common import console, json_option, option_group, print_file, print_json, say, settings_options
 from esrec.config import Settings
+from esrec.formats.files.input_file import InputFile
 from esrec.formats.writing import ArticleFormat, write_articles
 from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
 from esrec.types.article import LABELS, Article, Json
+from esrec.types.request import MAX_TEXT
 from esrec.types.result import Feedback, Hit, Result, Score
 
 Format = Literal["table", "json", "bibtex", "ris", "csv"]
@@ -37,8 +42,23 @@ def _filter(_context: click.Context, _option: click.Parameter, text: str | None)
         raise click.BadParameter(f"this is not JSON ({error}).") from None
 
 
+def _text(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
+    if given == "-":
+        text = sys.stdin.read(MAX_TEXT + 1)
+    elif given and os.path.isfile(given):  # noqa: PTH113 (a Path raises for a long text)
+        text = InputFile(Path(given)).head
+    elif given and re.fullmatch(r"\S+\.(txt|md|tex|pdf|docx?)", given):
+        raise click.BadParameter(f"there is no file {given}.")
+    else:
+        return given
+    if text.startswith(("%PDF", "{\\rtf")) or "\0" in text:
+        raise click.BadParameter("this is not plain text: save it as a .txt file.")
+    return text
+
+
 ranking_options = option_group(
     click.option("--user", help="The reader whose profile applies."),
+    click.option("--library", metavar="NAME", help="Go by this one of the reader's libraries."),
     click.option("--weights", "--preset", "-w", metavar="A=1,B=2", help=f"Weights, or a preset: {', '.join(PRESETS)}."),
     click.option("-k", type=int, help="Hits on a page.  [default: 10]"),
     click.option("-t", type=int, help="Candidates to rank.  [default: 100]"),
@@ -69,7 +89,7 @@ ranking_options = option_group(
 
 @click.command()
 @click.option("--like", multiple=True, metavar="ID", help="A liked article's id or DOI. Repeatable.")
-@click.option("--text", help="A description of what is wanted, such as an abstract.")
+@click.option("--text", callback=_text, help="A text such as an abstract, a text file's name, or - for standard input.")
 @ranking_options
 def recommend(settings: Settings, explain: bool, format: Format, as_json: bool, **request: Any) -> None:
     """Recommend articles for a reader, liked articles or a text."""
@@ -197,6 +217,7 @@ def _description(hit: Hit, explain: bool) -> Text:
     mark = f"[{LABELS.get(notice, notice)}] " if notice else ""
     text = Text.assemble((mark, "bold red"), (hit.title, "bold"), " (exact match)" * hit.exact_match)
     facts = [_byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
+    facts += [] if hit.good_match else ["a weak match"]
     facts += [f"also as {', '.join(hit.article['versions'])}"] if "versions" in hit.article else []
     text.append(f"\n{' · '.join(filter(None, facts))}", style="dim")
     for reason in hit.reasons:

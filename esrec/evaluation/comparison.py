@@ -13,9 +13,9 @@ from esrec.engine.queries.clauses import any_of
 from esrec.engine.queries.content import boosted_natively, weighted_words
 from esrec.engine.queries.scope import Scope
 from esrec.engine.replies import hits_of
-from esrec.evaluation.metrics import Estimate, Metrics, estimate, paired_p, score
+from esrec.evaluation.metrics import Estimate, Metrics, estimate, estimates, paired_p, score
 from esrec.evaluation.query_sets import QuerySet, sets_from_citations, sets_from_events
-from esrec.evaluation.runs import EvaluationRun, NothingToPredict, evaluation_run
+from esrec.evaluation.runs import EvaluationRun, NothingToPredict, Replay, evaluation_run
 from esrec.evaluation.splits import Split, points_in_time
 from esrec.ranking.plan import Reader
 from esrec.recommender import Recommender
@@ -33,7 +33,7 @@ PLOTTED = (CONTENT, "paper (PO), widrow-hoff", "paper (PO), history", DEFAULT)
 
 class Method(NamedTuple):
     learner: Learner
-    top: Callable[[EvaluationRun, Reader], list[str]]
+    top: Callable[[Replay, Reader], list[str]]
 
 
 @dataclass(frozen=True)
@@ -77,11 +77,12 @@ def compare(
     ndcg = Metrics._fields.index("ndcg")
     rows = {}
     for name, tops in lists.items():
-        metrics = dict(zip(Metrics._fields, map(estimate, scores[name].T), strict=True))
         p = paired_p(scores[name][:, ndcg], scores[DEFAULT][:, ndcg])
         listed = {id for ranked in tops for id in ranked}
         with_an_unread = [ranked for ranked in tops if any(id not in read for id in ranked)]
-        rows[name] = Row(metrics, p, coverage=len(listed) / size, unread=len(with_an_unread) / len(tops))
+        rows[name] = Row(
+            estimates(scores[name]), p, coverage=len(listed) / size, unread=len(with_an_unread) / len(tops)
+        )
     return Comparison(len(run.gains), k, split.by_time, bool(tuned.fits), rows)
 
 
@@ -154,30 +155,30 @@ def all_methods(tuned: Tuned | None) -> dict[str, Method]:
 
 
 def _served(learner: Learner, tuned: Tuned | None = None, **options: object) -> Method:
-    def top(run: EvaluationRun, reader: Reader) -> list[str]:
+    def top(run: Replay, reader: Reader) -> list[str]:
         return run.rank(reader, learner, tuned, **options).top(run.stores.settings.k)
 
     return Method(learner, top)
 
 
-def _random_weights(run: EvaluationRun, reader: Reader) -> list[str]:
+def _random_weights(run: Replay, reader: Reader) -> list[str]:
     draws = np.random.default_rng(int(digest(reader.profile.user), 16)).random(len(PAPERS_CRITERIA))
     return _served("history", weights=dict(zip(PAPERS_CRITERIA, draws, strict=True))).top(run, reader)
 
 
-def _weighted_sum(run: EvaluationRun, reader: Reader, tuned: Tuned | None) -> list[str]:
+def _weighted_sum(run: Replay, reader: Reader, tuned: Tuned | None) -> list[str]:
     """Rank the default's candidates by its criteria and weights, but without VIKOR."""
     ranked = run.rank(reader, "fitted", tuned)
     totals = sum(weight * ranked.case.measures[name].values for name, weight in ranked.weighting.weights.items())
     return [ranked.case.features.ids[row] for row in np.argsort(-totals, kind="stable")[: run.stores.settings.k]]
 
 
-def _most_read(run: EvaluationRun, reader: Reader) -> list[str]:
+def _most_read(run: Replay, reader: Reader) -> list[str]:
     readers, seen, k = run.stores.profiles.counts.get().readers, reader.profile.library, run.stores.settings.k
     return [id for id in nlargest(k + len(seen), readers, key=readers.__getitem__) if id not in seen][:k]
 
 
-def _function_score(run: EvaluationRun, reader: Reader) -> list[str]:
+def _function_score(run: Replay, reader: Reader) -> list[str]:
     """Rank in the engine's own way: the text score, times the logarithms of the counts and a decay by age."""
     stores, k = run.stores, run.stores.settings.k
     schema = stores.catalog.schema

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.stats import bootstrap, permutation_test
@@ -25,6 +25,9 @@ class Estimate(NamedTuple):
     high: float
 
 
+Curves: TypeAlias = Mapping[int, Mapping[str, Mapping[str, Estimate]]]  # by point in time, method and metric
+
+
 def score(ranked: Sequence[str], gains: Mapping[str, float], k: int) -> Metrics:
     found = [gains.get(article, 0.0) for article in ranked[:k]]
     ideal = sorted(gains.values(), reverse=True)[:k]
@@ -44,6 +47,11 @@ def estimate(values: Floats) -> Estimate:
         return Estimate(mean, mean, mean)
     resampled = bootstrap([values], np.mean, n_resamples=RESAMPLES, method="percentile", rng=0)
     return Estimate(mean, float(resampled.confidence_interval.low), float(resampled.confidence_interval.high))
+
+
+def estimates(scores: Floats) -> dict[str, Estimate]:
+    """Estimate each metric, given a row of `Metrics` for each reader."""
+    return dict(zip(Metrics._fields, map(estimate, scores.T), strict=True))
 
 
 def paired_p(one: Floats, other: Floats) -> float:

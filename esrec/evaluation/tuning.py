@@ -30,6 +30,7 @@ LEAST_READERS = 20
 LEAST_REQUESTS = 50  # of any other scenario
 LEAST_WEIGHT = 0.01  # so that no criterion is switched off, and a new reader's list has something to go by
 LEAST_SIMILARITY = 0.2  # wherever something was asked for
+SIGNIFICANT = 0.05
 V_CHOICES = (0.5, 0.75, 1.0)
 GAIN_CHOICES = (0.1, 0.3)
 
@@ -63,7 +64,7 @@ class _Judged(NamedTuple):
 
 
 def tune(recommender: Recommender, readers: int = 1500, progress: Progress = ignore_progress) -> Tuning:
-    """Fit each scenario's weights, and store a fit only if it beats those in force on requests it was not fitted to."""
+    """Fit each scenario's weights, and store a fit only if it gains significantly on requests it was not fitted to."""
     settings = recommender.settings.model_copy(update={"weights": {}, "v": None, "learner": "fitted"})
     stores = replace(recommender.stores, settings=settings)
     pipeline, split = Pipeline(stores), hold_out(list(stores.events.all()))
@@ -118,8 +119,9 @@ def _cross_validated(weigher: Weigher, scenario: str, cases: Sequence[_Judged], 
         [_ndcg(weigher, scored, _fit(weigher, scenario, other, old)) for scored, other in (halves, halves[::-1])]
     )
     new = _fit(weigher, scenario, cases, old)
-    is_better = bool(after.mean() > before.mean()) and new != old
-    return new, Outcome(len(cases), float(before.mean()), float(after.mean()), paired_p(after, before), is_better)
+    p = paired_p(after, before)
+    is_better = bool(after.mean() > before.mean()) and p < SIGNIFICANT and new != old
+    return new, Outcome(len(cases), float(before.mean()), float(after.mean()), p, is_better)
 
 
 def _fit(weigher: Weigher, scenario: str, cases: Sequence[_Judged], old: Tuned) -> Tuned:

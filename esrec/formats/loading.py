@@ -24,6 +24,9 @@ EventSources: TypeAlias = File | Iterable[File | Event]
 
 PROGRESS_EVERY = 500
 KEPT_OF_AN_ENTRY = ("title", "authors", "year", "venue", "type", "doi", "url", *PLACE_KEYS)
+LABEL_FIELDS = ("label", "label_included", "final_included", "included", "asreview_label", "relevant")
+RATING_OF_LABEL = dict.fromkeys(("1", "true", "yes", "include", "included", "relevant"), 3)
+RATING_OF_LABEL |= dict.fromkeys(("0", "false", "no", "exclude", "excluded", "irrelevant"), 1)
 OF_TABLES = ("name", "level", "acronym")  # of the fields that can be mapped
 
 
@@ -101,6 +104,22 @@ def read_ubi(name: str, rows: Iterable[Row], report: ImportReport) -> Iterator[E
 def read_library(path: Path, owner: Owner) -> Iterator[Event | Problem]:
     items = _tracked(ArticleFile(path), path, ignore_progress)
     return (_as_save(item, owner) if isinstance(item, Record) else item for item in items)
+
+
+def read_labels(path: Path, options: ReadOptions) -> Iterator[Event | Problem]:
+    """Read the articles of a screened file as one reader's ratings. An empty label rates nothing."""
+    file = ArticleFile(path, replace(options, extras=[*options.extras, *LABEL_FIELDS]))
+    for item in file:
+        if isinstance(item, Problem):
+            yield item
+        elif labels := [item.article[field] for field in LABEL_FIELDS if field in item.article]:
+            label = str(labels[0]).lower().removesuffix(".0")
+            if label in RATING_OF_LABEL:
+                yield replace(_as_save(item, Owner("reader", None)), rating=RATING_OF_LABEL[label])
+            elif label != "-1":  # ASReview's mark of what has not been screened
+                yield Problem(item.source, item.place, f"the label {labels[0]!r} is neither 1 nor 0")
+    if file.columns.keys().isdisjoint(LABEL_FIELDS):
+        raise BadFile(f"{path} has no column of labels: name it with --map label=COLUMN.")
 
 
 def _as_save(record: Record, owner: Owner) -> Event:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from esrec.ranking.alvectors import ALVectors
-from esrec.ranking.plan import NO_TOPIC, Case, Measure, Page, Reader
+from esrec.ranking.plan import Case, Measure, Page, Reader
 from esrec.ranking.scaling import relative, stretched
 from esrec.ranking.terms import is_unspaced, key_of_word
 from esrec.types.people import person_key
@@ -18,7 +18,6 @@ CLOSE_SHARE = 0.6  # of the best cosine
 NOISE_COSINE, SURE_COSINE = 0.3, 0.55
 BEST_FEW, SHARE_OF_THE_BEST = 5, 0.4
 AUTHORS_LIFT, AUTHORS_LIFT_IN_A_LIST = 0.3, 2.0
-LEAST_AFFINITY = 0.4  # of the topic's best candidate
 LEAST_TO_MENTION = 0.3  # cosine
 SHOWN_WORDS, LEAST_WORDS = 3, 2
 PAST_TENSE = {"save": "saved", "rate": "rated", "download": "downloaded", "view": "viewed"}
@@ -86,37 +85,15 @@ def blended(lexical: Floats, dense: Floats, lexical_share: float) -> Floats:
 
 def nearest_of(reader: Reader, hits: Vector, exemplars: ALVectors, mean: Vector) -> list[str | None]:
     """Find for each hit the liked article or the stated interest that it is really close to in meaning, if any."""
-    stated = [topic for topic in reader.profile.learned.topics if topic.stated and topic.centre]
-    names = [*exemplars.ids, *(topic.stated for topic in stated)]
+    plain = [topic for topic in reader.profile.learned.topics if topic.stated and not topic.search.has_clauses]
+    stated = {topic.stated: embedding for topic in plain if (embedding := topic.embedding) is not None}
+    names = [*exemplars.ids, *stated]
     if not names or not len(hits):
         return [None] * len(hits)
-    targets = np.vstack([exemplars.embeddings.reshape(-1, len(mean)), *(topic.embedding for topic in stated)])
+    targets = np.vstack([exemplars.embeddings.reshape(-1, len(mean)), *stated.values()])
     cosines = np.fmax(products(unit_rows(hits - mean), unit_rows(targets - mean)), 0)
     best = zip(cosines.argmax(axis=1).tolist(), cosines.max(axis=1).tolist(), strict=True)
     return [names[target] if cosine >= LEAST_TO_MENTION else None for target, cosine in best]
-
-
-def topic_of_each(case: Case) -> list[int]:
-    """Return the reader's topic that each candidate is closest to, or `NO_TOPIC` if it is close to none."""
-    affinities = np.array(_affinities(case)).reshape(-1, len(case.features))
-    if not affinities.size:
-        return [NO_TOPIC] * len(case.features)
-    of_the_best = affinities / affinities.max(axis=1, keepdims=True).clip(1e-9)
-    closest: list[int] = np.where(
-        of_the_best.max(axis=0) >= LEAST_AFFINITY, of_the_best.argmax(axis=0), NO_TOPIC
-    ).tolist()
-    return closest
-
-
-def _affinities(case: Case) -> list[Floats]:
-    """Return for each topic the candidates' cosines with its words, plus any surplus of their closeness in meaning."""
-    affinities = []
-    for topic, terms in zip(case.reader.profile.learned.topics, case.reader.topic_terms, strict=True):
-        affinity = case.features.terms.quick_dot(terms)
-        if case.plan.corpus.mean_embedding is not None and (embedding := topic.embedding) is not None:
-            affinity += np.fmax(case.features.dense_dot(embedding) - LEAST_COSINE, 0) / 2
-        affinities.append(affinity)
-    return affinities
 
 
 def _dense_to_request(case: Case, lexical: Floats) -> Floats | None:
@@ -164,6 +141,10 @@ def _filled(dense: Floats, lexical: Floats, ends: tuple[float, ...] = ()) -> Flo
 def _topic_reasons(case: Case, row: int, page: Page) -> Iterator[str]:
     """Say what an article has to do with the reader's library or stated interests."""
     profile, nearest = case.reader.profile, page.nearest.get(row)
+    for number, found in case.candidates.followed.items():
+        if case.features.ids[row] in found:
+            yield f"Matches your interest “{profile.learned.topics[number].stated}”"
+            return
     if nearest in profile.stated_interests:
         yield f"Close to your interest “{nearest}”"
         return
@@ -175,7 +156,8 @@ def _topic_reasons(case: Case, row: int, page: Page) -> Iterator[str]:
     own_terms = set(terms.keys[terms.row(row)].tolist())
     for topic in profile.learned.topics:
         if topic.stated:
-            if sum(key_of_word(word) in own_terms for word in topic.words) >= min(LEAST_WORDS, len(topic.words) or 1):
+            matched = sum(key_of_word(word) in own_terms for word in topic.words)
+            if matched >= min(LEAST_WORDS, len(topic.words) or 1) and not topic.search.has_clauses:
                 yield f"Matches your interest “{topic.stated}”"
                 return
         elif len(shared := _shared(topic.label, own_terms, case, row)) >= LEAST_WORDS:

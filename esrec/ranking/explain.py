@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from esrec.ranking.plan import NO_TOPIC, Page, Reasons
 from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
+from esrec.ranking.topics import good_matches
 from esrec.types.request import Request
 from esrec.types.result import Hit, Score
 from esrec.types.text import counted
@@ -32,6 +32,7 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
         if weight > 0 and (said := case.measures[name].reasons)
     ]
     hits, history = [], case.reader.profile.history
+    is_good = good_matches(case) if case.plan.is_alert else None
     for rank, (row, criteria, (content_rank, q, s, r)) in enumerate(explained, first_rank):
         id = case.features.ids[row]
         if (article := page.articles.get(id)) is None:
@@ -39,6 +40,8 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
         hit = Hit(id, article.get("title", ""), rank, content_rank, q, s, r, criteria, row in case.exact, article)
         if with_reasons:
             hit.reasons = _reasons(with_reasons, row, criteria, page)
+        if is_good is not None:
+            hit.good_match = bool(is_good[row])
         if history:
             verdicts = map(history.get, [id, *article.get("versions", ())])
             hit.feedback = next((verdict.feedback for verdict in verdicts if verdict), None)
@@ -51,7 +54,9 @@ def basis_of(ranked: Ranked) -> str:
     if case.plan.scenario.similar_to != "reader":
         return case.plan.scenario.basis
     known = [f"{counted(len(profile.history), 'article')} in the reader's history"] if profile.history else []
-    known += ["the reader's stated interests"] if profile.stated_interests else []
+    if library := case.plan.request.library:
+        known = [f"the reader's library “{library}”"]
+    known += ["the reader's stated interests"] if profile.searches else []
     if not case.candidates.fell_back:
         return " and ".join(known)
     return f"{' and '.join(known)}, then {LEADING}" if _found_for_reader(ranked) else LEADING
@@ -62,8 +67,11 @@ def notes_on(ranked: Ranked) -> list[str]:
     if case.plan.scenario.similar_to == "reader" and profile.stated_interests:
         found = set(case.topics)
         matched = {topic.stated for number, topic in enumerate(profile.learned.topics) if number in found}
-        unmatched = [text for text in profile.stated_interests if text not in matched]
+        unmatched = [text for text in profile.searches if text not in matched]
         notes += [f"The interest “{text}” matches no unread article{_within(case.plan.request)}." for text in unmatched]
+    if case.plan.is_alert and case.reader.is_known and (good := int(good_matches(case).sum())) < len(ranked.order):
+        ending = f"The good matches end after hit {good}" if good else "Nothing new is a good match"
+        notes.append(f"{ending}: the rest are only the closest of what is new.")
     if case.candidates.fell_back:
         notes.append(f"{_why_fell_back(ranked)}, so the list is based on {basis_of(ranked)}.")
     if case.candidates.partial:
@@ -125,7 +133,7 @@ def _shown(indicator: str, raw: Floats | Sequence[Any], rows: NDArray[np.intp]) 
 
 def _why_fell_back(ranked: Ranked) -> str:
     plan, profile = ranked.case.plan, ranked.case.reader.profile
-    if not plan.seeds.liked and not profile.stated_interests:
+    if not plan.seeds.liked and not profile.searches:
         return "The reader has only dislikes so far" if profile.history else "Too little is known of this reader"
     few = "Few unread articles resemble" if _found_for_reader(ranked) else "No unread article resembles"
     return f"{few} what the reader has {'saved or read' if plan.seeds.liked else 'stated'}{_within(plan.request)}"
@@ -137,6 +145,6 @@ def _found_for_reader(ranked: Ranked) -> bool:
 
 
 def _within(request: Request) -> str:
-    if isinstance(request.new, datetime):
+    if not isinstance(request.new, bool):
         return f" among what has arrived since {request.new:%Y-%m-%d %H:%M} UTC"
     return " within the filters and exclusions" if request.is_filtered else ""

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from esrec.config import Settings
 from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.coreading import ReaderCounts
@@ -17,6 +19,7 @@ from esrec.types.text import counted
 from esrec.types.vectors import NO_WEIGHTS, Flags, Floats, SparseVector, Vector
 
 NO_TOPIC = -1
+NO_AFFINITIES = np.empty((0, 0))
 NOTHING: Weights = {}
 MOST_SEEDS = 500  # of the likes in a library, and as many dislikes
 
@@ -54,6 +57,7 @@ class Reader(NamedTuple):
     profile: Profile
     seeds: Seeds
     topic_terms: Sequence[SparseVector] = ()  # of each topic's words, at unit length
+    muted: Sequence[str] = ()  # words and phrases
     coread: SparseVector = NO_WEIGHTS
     most_coread: str = ""  # ids, best first, one to a line
 
@@ -107,6 +111,12 @@ class Plan(NamedTuple):
     seeds: Seeds
     content: Content = Content()
     weighting: Weighting = Weighting()
+    asks_for_new: bool = False
+
+    @property
+    def is_alert(self) -> bool:
+        """Tell whether this is a reader's list of what is new, where few articles or none may suit them."""
+        return self.scenario.similar_to == "reader" and self.asks_for_new
 
     def weighs(self, criterion: str) -> bool:
         return bool(self.weighting.weights.get(criterion))
@@ -122,6 +132,7 @@ class Candidates:
     named: Collection[str] = ()  # by an id or DOI in the query
     by_author: Collection[str] = ()  # whose name is the query
     rare_words: Mapping[str, int] = field(default_factory=dict)  # of the query, with the articles that have each
+    followed: dict[int, Collection[str]] = field(default_factory=dict)  # by topic: the hits of its saved search
     tiers: Sequence[int] = ()  # of a portal's sort. Nothing moves from one to another
     is_portals: bool = False  # they are the hits of a portal's own search
     fell_back: bool = False  # on the catalogue's leading articles
@@ -159,7 +170,8 @@ class Case:
     attributes: Mapping[str, Floats]
     exact: list[int]  # the rows whose title, id or DOI is the query
     measures: dict[str, Measure] = field(default_factory=dict)  # so far. Similarity comes first
-    topics: Sequence[int] = ()  # in a reader's list, the number of the topic that each is on, or `NO_TOPIC`
+    affinities: Floats = field(default_factory=lambda: NO_AFFINITIES)  # in a reader's list, a row for each topic
+    topics: Sequence[int] = ()  # there, the number of the topic that each is on, or `NO_TOPIC`
 
     @property
     def first_rows(self) -> list[int]:

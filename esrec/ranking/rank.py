@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from esrec.ranking.alvectors import ALVectors
-from esrec.ranking.content import topic_of_each
 from esrec.ranking.plan import Candidates, Case, Plan, Reader, Weighting
+from esrec.ranking.topics import affinities, good_matches, topic_of_each
 from esrec.ranking.vikor import Ranking, vikor
 from esrec.ranking.weights import settled
 from esrec.types.text import title_key
@@ -48,6 +48,7 @@ def measure(plan: Plan, reader: Reader, candidates: Candidates, features: ALVect
         if criterion.name in weights or criterion.name == "similarity":
             case.measures[criterion.name] = criterion.measure(case)
     if plan.scenario.similar_to == "reader" and features:
+        case.affinities = affinities(reader, features, corpus, candidates.followed)
         case.topics = topic_of_each(case)
     return case
 
@@ -127,6 +128,11 @@ def _topics(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
     return [*placed, *by_rank]
 
 
+def _good_matches(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
+    """Put what suits the reader before the rest of what is new, so that one place marks where it ends."""
+    return sorted(order, key=(~good_matches(case)).tolist().__getitem__) if case.plan.is_alert else order
+
+
 def _variety(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
     """Let no author or book fill ten places in a row of the list's first pages, where other good matches wait."""
     rows, books = case.features.rows, case.features.books.tolist()
@@ -157,5 +163,6 @@ RULES: dict[str, Callable[[Case, Weighting, list[int]], list[int]]] = {
     "variety": _variety,
     "floor": _floor,
     "topics": _topics,
+    "good matches": _good_matches,
     "known items": _known_items,
 }

@@ -26,6 +26,7 @@ from esrec.types.event import Event
 from esrec.types.history import History, Verdict
 from esrec.types.identity import arxiv_doi, digest, normal_name, title_digest
 from esrec.types.profile import Learned, Profile, Provenance
+from esrec.types.query import parse_query
 from esrec.types.text import title_key
 
 TRAINED_LIKES, TRAINED_DISLIKES = 300, 500  # the heaviest, and the latest
@@ -146,14 +147,15 @@ def _examples(
     profile: Profile, verdicts: Sequence[Verdict], rows: Mapping[str, PackedALVector], features: Features
 ) -> Examples:
     read = [verdict for verdict in verdicts if verdict.article in rows]
-    stated = profile.stated_interests
+    stated = profile.searches
     packed = [rows[verdict.article] for verdict in read]
-    packed += [features.of_text("", text, features.embed(text)) for text in stated]
+    packed += [features.of_text("", query.words, features.embed(query.words)) for query in map(parse_query, stated)]
     of_stated = max(sum(verdict.weight for verdict in read if verdict.weight > 0), LEAST_STATED_WEIGHT)
     weights = np.array([verdict.weight for verdict in read] + [of_stated] * len(stated))
     targets = [(verdict.rating - 1) / 2 if verdict.action == "rate" else float(verdict.weight > 0) for verdict in read]
     details = [row.details for row in packed]
-    return Examples(features.as_arrays(packed), details, weights, np.array(targets + [1] * len(stated)), stated)
+    targets += [1] * len(stated)
+    return Examples(features.as_arrays(packed), details, weights, np.array(targets), stated, profile.muted)
 
 
 def _described_in(events: Mapping[str, Event], names: Collection[str], features: Features) -> dict[str, PackedALVector]:

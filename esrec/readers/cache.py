@@ -37,9 +37,10 @@ NOT_STORED = -1
 @dataclass(slots=True)
 class _Entry:
     reader: Reader
-    sequence_number: int
-    loaded: float
-    checked_catalog: str  # the catalogue's version when the reader's articles were last compared with it
+    sequence_number: int = NOT_STORED
+    loaded: float = 0
+    checked_catalog: str = ""  # the catalogue's version when the reader's articles were last compared with it
+    part_of: Profile | None = None  # if it is a project
 
 
 class ReaderCache:
@@ -87,6 +88,15 @@ class ReaderCache:
         reader = prepared(profile, self._stores)
         self._entries.put(key, _Entry(reader, stored.version.get("if_seq_no", NOT_STORED), started, catalog))
         return reader
+
+    def project(self, reader: Reader, library: str) -> Reader:
+        """Return the reader as one of their libraries shows them. It is kept for as long as the reader is."""
+        key = digest(reader.profile.user, library)
+        entry = self._entries.get(key)
+        if not entry or entry.part_of is not reader.profile:
+            project = prepared(self._writer.project(reader.profile, library), self._stores)
+            self._entries.put(key, entry := _Entry(project, part_of=reader.profile))
+        return entry.reader
 
     def to_show(self, user: str) -> Profile:
         """Return the profile as it is now, with nothing of a record that was hidden or changed even a moment ago."""
@@ -137,7 +147,7 @@ def prepared(profile: Profile, stores: Stores | None = None) -> Reader:
     """Prepare all that ranking needs of a profile. With `stores`, that includes its co-reading."""
     learned, weights = profile.learned, profile.history.strongest(MOST_SEEDS, MOST_SEEDS)
     seeds = Seeds.of(weights, learned.dois, learned.cited, learned.citers, is_library=True)
-    reader = Reader(profile, seeds, list(map(_terms_of, learned.topics)))
+    reader = Reader(profile, seeds, list(map(_terms_of, learned.topics)), profile.muted)
     if not stores or not seeds.liked or not (counts := stores.profiles.counts.get()).spans:
         return reader
     [reply] = stores.connection.searches([stores.profiles.neighbours_search(weights, profile.user)])

@@ -81,7 +81,7 @@ class Recorder:
         """Refuse a new name beside earlier ones, which is most likely the same library saved as another file."""
         if not user:
             raise InvalidRequest("Only a reader's bibliography can be replaced: pass --user.", "user")
-        earlier = {event.library for event in self._all_of(user).values() if event.library}
+        earlier = {event.library for event in self._all_of(user).values() if event.library and _is_imported(event)}
         if earlier and (unknown := libraries - earlier):
             raise InvalidRequest(
                 f"This reader has imported no library named {min(unknown)!r}. "
@@ -118,7 +118,12 @@ class Recorder:
 
 
 def _left_out_of(library: str, kept: Collection[str], events: Mapping[str, Event]) -> list[str]:
-    return [id for id, event in events.items() if event.library == library and id not in kept]
+    return [id for id, event in events.items() if event.library == library and id not in kept and _is_imported(event)]
+
+
+def _is_imported(event: Event) -> bool:
+    """Tell an entry of a bibliography from what the reader did themselves, which no file may replace."""
+    return event.entry is not None or event.time is None
 
 
 def _note_unmatched(events: Sequence[Event], locator: Locator, report: ImportReport) -> None:

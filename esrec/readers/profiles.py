@@ -4,6 +4,7 @@ Writers do not lock. Each loads a profile, reads the events after that, and save
 So a save that succeeds has missed nothing that came before it, a deletion included.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,9 +17,10 @@ from esrec.catalog.overrides import Overrides
 from esrec.engine.connection import pause
 from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.profiles import EVERYONE
-from esrec.errors import EngineUnavailable, MissingIndex
+from esrec.errors import EngineUnavailable, InvalidRequest, MissingIndex
 from esrec.readers.building import Locator, ProfileBuilder, trained_on
 from esrec.types.event import Event
+from esrec.types.history import History
 from esrec.types.profile import Profile
 from esrec.types.report import Progress
 
@@ -88,6 +90,18 @@ class ProfileWriter:
         with_histories = self._builder.with_histories(profiles, events, locator or Locator(self._catalog))
         return self._builder.trained(with_histories, events)
 
+    def libraries_of(self, profile: Profile) -> dict[str, History]:
+        """Return what the reader has put into each of their named libraries."""
+        return self._libraries_in(self.events_of([profile])[profile.user])
+
+    def project(self, profile: Profile, library: str) -> Profile:
+        """Train a profile on the likes in one library. The reader's dislikes, weights and muted words still apply."""
+        events = self.events_of([profile])
+        own = library_named(library, self._libraries_in(events[profile.user]))
+        mutes = [text for text in profile.stated_interests if text not in profile.searches]
+        narrowed = replace(profile, history=profile.history.liking_only(own.weights), stated_interests=mutes)
+        return self._builder.trained([narrowed], events)[0]
+
     def events_of(self, profiles: Sequence[Profile], expected: Iterable[str] = ()) -> dict[str, dict[str, Event]]:
         known = (id for profile in profiles for id in profile.event_ids)
         return self._events.of([profile.user for profile in profiles], chain(known, expected))
@@ -101,6 +115,14 @@ class ProfileWriter:
                 return
             pause(min(attempt, 3) - 1)
         raise EngineUnavailable("Too many writers are changing this reader's profile at once. Try again.")
+
+    def _libraries_in(self, events: Mapping[str, Event]) -> dict[str, History]:
+        by_library = defaultdict(list)
+        for event in events.values():
+            if event.library:
+                by_library[event.library].append(event)
+        located, half_life = Locator(self._catalog).locate(by_library), self._stores.settings.half_life_days
+        return {name: History().after(by_library[name], located[name].ids, half_life) for name in sorted(by_library)}
 
     def _extended(self, profile: Profile, events: Mapping[str, Event]) -> Profile:
         new = {id: event for id, event in events.items() if id not in profile.event_ids}
@@ -126,6 +148,12 @@ class ProfileWriter:
             if reused := [name for name in held if not removal.is_of(holders[ids[name]])]:
                 users |= self._events.rename(reused, removal.lasting_name, datetime.fromisoformat(removal.time))
         return users
+
+
+def library_named(name: str, libraries: Mapping[str, History]) -> History:
+    if name not in libraries:
+        raise InvalidRequest(f"This reader has no library named {name!r}.", "library")
+    return libraries[name]
 
 
 def in_builds(sizes: Mapping[str, int]) -> Iterator[list[str]]:

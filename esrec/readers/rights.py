@@ -15,7 +15,7 @@ from esrec.engine.stores.profiles import trial_stores
 from esrec.formats.writing import ArticleFormat, write_articles
 from esrec.readers.profiles import ProfileWriter
 from esrec.types.article import Article, Json
-from esrec.types.history import SECONDS_PER_DAY, Verdict
+from esrec.types.history import SECONDS_PER_DAY, History, Verdict
 from esrec.types.identity import normal_doi
 from esrec.types.profile import Profile
 from esrec.types.result import LibraryEntry
@@ -87,10 +87,10 @@ def library_entries(stores: Stores, user: str, verdicts: Sequence[Verdict]) -> l
     ]
 
 
-def library_file(stores: Stores, profile: Profile, format: ArticleFormat) -> str:
+def library_file(stores: Stores, user: str, history: History, format: ArticleFormat) -> str:
     """Write out the library. A bibliography holds only what the reader likes, because importing one saves it all."""
-    verdicts = [verdict for verdict in profile.history.latest() if format == "csv" or verdict.weight > 0]
-    articles, entries = _described(stores, profile.user, verdicts)
+    verdicts = [verdict for verdict in history.latest() if format == "csv" or verdict.weight > 0]
+    articles, entries = _described(stores, user, verdicts)
     rows = []
     for verdict in verdicts:
         name = verdict.article

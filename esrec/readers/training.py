@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from esrec.config import Learner
 from esrec.ranking.alvectors import ALVectors, Details
 from esrec.ranking.plan import Corpus
-from esrec.ranking.terms import TermWeights, is_unspaced
-from esrec.types.profile import Topic
+from esrec.ranking.terms import TermWeights, is_unspaced, key_of_word
+from esrec.types.profile import LEADING_WORDS, Topic
 from esrec.types.vectors import NO_KEY, Floats, SparseVector, Vector, as_bytes, unit_rows
 
 DENSE_SHARE = 0.25  # of the kernel; the terms have the rest
@@ -44,6 +44,7 @@ class Examples(NamedTuple):
     weights: Floats  # below 0 is a dislike
     targets: Floats  # the rating, scaled to 0..1
     stated: Sequence[str]
+    muted: Sequence[str] = ()  # words and phrases
 
 
 class TrainingSet:
@@ -107,7 +108,8 @@ class TrainingSet:
             stated = examples.stated[number - len(groups)] if is_stated else ""
             label = self._label(words, rows)
             topics.append(Topic(share, words, as_bytes(centre).tobytes() if centre.any() else b"", stated, label))
-        return sorted((topic for topic in topics if topic.words or topic.centre), key=lambda topic: -topic.share)
+        findable = [topic for topic in topics if topic.words or topic.centre or topic.search.authors]
+        return _with_muted(sorted(findable, key=lambda topic: -topic.share), examples.muted)
 
     def _ridge(self) -> Vector:
         """Solve ridge regression in its dual form. A like has the target 1, and a dislike or the background 0."""
@@ -203,3 +205,15 @@ class TrainingSet:
         return tuple(
             sorted(phrases, key=weight, reverse=True)[: LABEL_WORDS if any(d.keywords for d in details) else 3]
         )
+
+
+def _with_muted(topics: Sequence[Topic], muted: Sequence[str]) -> list[Topic]:
+    """Give the share of each learned topic that is led by muted words to the other topics."""
+    muted_terms = [set(map(key_of_word, words.lower().split())) for words in muted]
+
+    def is_wanted(topic: Topic) -> bool:
+        leading = {key_of_word(word) for words in topic.label[:LEADING_WORDS] for word in words.lower().split()}
+        return bool(topic.stated) or not any(terms <= leading for terms in muted_terms)
+
+    total = sum(topic.share for topic in topics if is_wanted(topic))
+    return [topic._replace(share=topic.share / total if is_wanted(topic) else 0.0) for topic in topics]

@@ -1,7 +1,7 @@
 """Runs a request's retrievers. One round trip serves them all, and a second checks what they propose by name."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ from esrec.errors import EngineError, MissingIndex
 from esrec.features.store import Features
 from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.plan import Candidates, Plan, Reader
+from esrec.ranking.topics import affinities, on_a_muted_topic
 from esrec.retrieval.retrievers import RETRIEVERS, Query, Retrieval, Retriever
 from esrec.types.article import Json
 from esrec.types.identity import digest
@@ -42,8 +43,10 @@ def retrieve(
         left_out = history.weights if scenario.leaves_out == "seen" else history.dislikes
     excluded = {*left_out, *liked} if liked else left_out
 
+    muted = reader.muted if scenario.similar_to == "reader" else ()
+
     def query_banning(banned: Collection[str]) -> Query:
-        scope = Scope(features.schema, plan.request, stores.catalog.visible, banned, scenario.is_search)
+        scope = Scope(features.schema, plan.request, stores.catalog.visible, banned, scenario.is_search, muted)
         return Query(plan, reader, stores, features, scope, excluded)
 
     retrievers = {name: RETRIEVERS[name] for name in scenario.retrievers} | dict(own)
@@ -58,7 +61,10 @@ def retrieve(
         hits = _gather(query, retrievers)
 
     rows = features.of_hits(hits)
-    scores = [hit["_score"] or 0 for hit in hits.values()] if scenario.is_search else [0] * len(hits)
+    if muted and rows and reader.profile.learned.topics:
+        by_topic = affinities(reader, features.as_arrays(rows), plan.corpus, query.candidates.followed)
+        rows = list(compress(rows, ~on_a_muted_topic(reader, by_topic)))
+    scores = [hit["_score"] or 0 for hit in hits.values()] if scenario.is_search else [0] * len(rows)
     if any(row.work for row in rows):
         rows, scores = _one_per_work(query, rows, scores)
     query.candidates.scores = np.array(scores, float)

@@ -14,11 +14,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from esrec.engine.connection import Steps
-from esrec.engine.queries.clauses import any_of
+from esrec.engine.fields.schema import Schema
+from esrec.engine.queries.clauses import any_of, restricted
 from esrec.engine.queries.content import (
     MOST_CLAUSES,
     citing,
     favouring,
+    query_clauses,
     text_search,
     weighted_words,
     with_phrase,
@@ -38,6 +40,7 @@ from esrec.ranking.terms import STOP_WORDS, key_of_word
 from esrec.types.alvector import ALVector
 from esrec.types.article import Json
 from esrec.types.people import could_be_full_name
+from esrec.types.profile import Topic
 from esrec.types.request import Request, names_in
 from esrec.types.text import title_key
 from esrec.types.vectors import SparseVector, key_of
@@ -113,11 +116,24 @@ def lexical(query: Query) -> Steps[Retrieval]:
 def topics(query: Query) -> Steps[Retrieval]:
     """Find the best matches of each of the reader's topics, as many as its share."""
     t, schema = query.plan.request.t, query.features.schema
+    wanted = {number: topic for number, topic in enumerate(query.reader.profile.learned.topics) if not topic.is_muted}
     replies = yield [
-        query.scope.best(weighted_words(schema, topic.words, 900), max(round(t * topic.share), min(t, LEAST_PER_TOPIC)))
-        for topic in query.reader.profile.learned.topics
+        query.scope.best(_topic_query(schema, topic), max(round(t * topic.share), min(t, LEAST_PER_TOPIC)))
+        for topic in wanted.values()
     ]
-    return Retrieval(query.features.schema.by_id(*replies))
+    for (number, topic), reply in zip(wanted.items(), replies, strict=True):
+        if topic.search.has_clauses:
+            query.candidates.followed[number] = schema.by_id(reply).keys()
+    return Retrieval(schema.by_id(*replies))
+
+
+def _topic_query(schema: Schema, topic: Topic) -> Json:
+    """Make the query of a topic. A stated one is a saved search, whose phrases, authors and left-out words bind."""
+    search = topic.search
+    if search.authors and not schema.can_search("authors"):
+        return any_of([])
+    words = weighted_words(schema, topic.words, 900) if topic.words or not search.authors else {"match_all": {}}
+    return restricted(words, query_clauses(schema, search))
 
 
 def dense(query: Query) -> Steps[Retrieval]:
@@ -125,7 +141,8 @@ def dense(query: Query) -> Steps[Retrieval]:
     plan, space = query.plan, query.features.space
     shares = [(1.0, plan.content.embedding)]
     if plan.scenario.similar_to == "reader":
-        shares = [(topic.share, topic.embedding) for topic in query.reader.profile.learned.topics]
+        wanted = [topic for topic in query.reader.profile.learned.topics if not topic.is_muted]
+        shares = [(topic.share, topic.embedding) for topic in wanted if not topic.search.has_clauses]
     if not space or not space.knn:
         return Retrieval()
     is_narrowed = plan.request.is_filtered or query.stores.catalog.hides_records

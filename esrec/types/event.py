@@ -1,4 +1,4 @@
-"""Define the events that record what readers did."""
+"""Defines the events that record what readers did."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
@@ -17,7 +17,7 @@ MOST_SECONDS = 1e9
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Describe one thing that a reader did. Giving a rating makes the action `rate`."""
+    """Describes one thing that a reader did. Giving a rating makes the action `rate`."""
 
     user: str
     article: str
@@ -27,7 +27,7 @@ class Event:
     seconds: float | None = None  # browsing time
     text: str | None = None  # title and abstract of a bibliography's entry, for when the catalogue lacks it
     entry: Article | None = field(default=None, hash=False)  # its title, authors and the like
-    library: str | None = None  # the name of that bibliography
+    library: str | None = None  # the name of that bibliography, or of the reader's project
     received: datetime | None = None  # when esrec got it, if it has no time or a time after that
     request: str | None = field(default=None, compare=False)  # of the list that showed the article. It is not stored
 
@@ -37,6 +37,8 @@ class Event:
         object.__setattr__(self, "article", self.article.strip())
         if self.request is not None:
             check_id(self.request, "request")
+        if self.library is not None:
+            check_id(self.library, "library")
         if self.action not in ACTIONS:
             raise InvalidRequest(f"Unknown action {self.action!r}: use one of {', '.join(ACTIONS)}.", "action")
         if self.rating is not None or self.action == "rate":

@@ -1,7 +1,7 @@
 """Sums up what one reader's events say of each article. They may be taken in any order, and more than once."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
@@ -115,6 +115,13 @@ class History:
         merged = self._with(History.of(changed.values()))
         merged.rows["weight"] = _aged(merged.rows["liking"], merged.rows["day"], half_life_days)
         return merged
+
+    def liking_only(self, articles: Collection[str]) -> "History":
+        """Take the weight off all other likes. They still count as read, and dislikes keep their weight."""
+        rows = self.rows.copy()
+        is_other = np.array([article not in articles for article in self.articles], bool)
+        rows["weight"][is_other & (rows["weight"] > 0)] = 0
+        return History(self.articles, rows)
 
     def get(self, article: str) -> Verdict | None:
         row = bisect_left(self.articles, article)

@@ -5,19 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from esrec.errors import InvalidRequest
 from esrec.types.auvector import Weights
 from esrec.types.history import History
+from esrec.types.query import ParsedQuery, parse_query
 from esrec.types.vectors import NO_WEIGHTS, SparseVector, Vector
+
+LEADING_WORDS = 3  # of a learned topic. Muting one of them mutes the topic
 
 
 class Topic(NamedTuple):
     """Describes one thing that a reader is into: a group of their liked articles, or an interest that they stated."""
 
-    share: float  # of their list
+    share: float  # of their list; 0 if they have muted it
     words: Weights  # that find its articles, the heaviest first
     centre: bytes = b""  # of its articles' embeddings, a byte for each dimension
     stated: str = ""  # the reader's own words, if they stated it
     label: tuple[str, ...] = ()  # the words that people are shown
+
+    @property
+    def is_muted(self) -> bool:
+        return not self.share
+
+    @property
+    def search(self) -> ParsedQuery:
+        return parse_query(self.stated) if self.stated else ParsedQuery()
 
     @property
     def embedding(self) -> Vector | None:
@@ -83,8 +95,32 @@ class Profile:
         return self.history.weights
 
     @property
+    def searches(self) -> list[str]:
+        """Return the stated interests that ask for something."""
+        return [text for text in self.stated_interests if not parse_query(text).only_mutes]
+
+    @property
+    def muted(self) -> list[str]:
+        """Return the words and phrases that the reader wants in no list."""
+        return [
+            words for query in map(parse_query, self.stated_interests) if query.only_mutes for words in query.without
+        ]
+
+    @property
     def is_blank(self) -> bool:
         return not (self.history or self.stated_interests or self.stated_weights)
+
+    def interest_muting(self, number: int) -> str:
+        """Return the interest that switches off a learned topic: its first leading word that no other topic has."""
+        learned = {n: topic for n, topic in enumerate(self.learned.topics, 1) if not topic.stated and topic.label}
+        if number not in learned:
+            raise InvalidRequest(f"This reader has no learned topic number {number}.", "mute_topics")
+        leading, others = (
+            learned[number].label[:LEADING_WORDS],
+            self.learned.topics[: number - 1] + self.learned.topics[number:],
+        )
+        word = min(leading, key=lambda word: any(word in topic.words for topic in others))
+        return f'-"{word}"' if " " in word else f"-{word}"
 
 
 class Fit(NamedTuple):

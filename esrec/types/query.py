@@ -1,4 +1,4 @@
-"""Parse a query as scholars type it: words, "a phrase", -word and author:Name. Anything else is just words."""
+"""Parses a query as scholars type it: words, "a phrase", -word and author:Name. Anything else is just words."""
 
 import re
 import unicodedata
@@ -20,6 +20,10 @@ class ParsedQuery(NamedTuple):
     @property
     def has_clauses(self) -> bool:
         return bool(self.phrases or self.without or self.authors)
+
+    @property
+    def only_mutes(self) -> bool:
+        return bool(self.without) and not (self.words or self.authors)
 
 
 def parse_query(text: str) -> ParsedQuery:

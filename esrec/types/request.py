@@ -28,6 +28,7 @@ class Options(TypedDict, total=False):
     t: int | None  # candidates from each retriever; keep it the same for all pages
     v: float | None  # 1 ranks by total regret, 0 by the worst regret
     page: int | None  # from 1
+    library: str | None  # one of the reader's named libraries, which stands in for all that they like
     exclude: Sequence[str] | None
     years: tuple[int | None, int | None] | None  # first and last
     since: date | str | None  # a day, or text such as "2026-06"
@@ -50,6 +51,7 @@ class Request:
     text: str | None = None
     like: Sequence[str] = ()
     user: str | None = None
+    library: str | None = None
     weights: StatedWeights | None = None
     v: float | None = None
     page: int = 1
@@ -73,9 +75,11 @@ class Request:
             raise InvalidRequest(f"k ({self.k}) cannot exceed t ({self.t}): raise t or lower k.", "k")
         if self.v is not None:
             check_v(self.v)
-        for name in ("user", "visitor"):
+        for name in ("user", "library", "visitor"):
             if getattr(self, name) is not None:
                 check_id(getattr(self, name), name)
+        if self.library and not self.user:
+            raise InvalidRequest("A library is a reader's: name the user too.", "library")
         for name in ("like", "exclude", "author", "venue", "type", "language"):
             if getattr(self, name) != ():
                 object.__setattr__(self, name, names_in(getattr(self, name), name))

@@ -42,6 +42,7 @@ class Hit:
     article: Article
     reasons: list[str] = field(default_factory=list)  # in a reader's words, the weightiest first
     feedback: Feedback | None = None  # from the reader of the request
+    good_match: bool = True  # in a reader's list of what is new, False where it only fills the page
 
 
 @dataclass(slots=True)
@@ -94,6 +95,7 @@ class ReaderSummary:
     events: int
     articles: int
     library: list[LibraryEntry]  # the latest, newest first
+    muted: list[int] = field(default_factory=list)  # the numbers, from 1, of the `terms` that are switched off
 
 
 @dataclass(slots=True)

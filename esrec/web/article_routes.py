@@ -1,4 +1,4 @@
-"""Serve the routes that find and rank articles, and the related-articles box for listed sites' anonymous visitors."""
+"""Serves the routes that find and rank articles, and the related-articles box for listed sites' visitors."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Serve the routes for one reader: their feedback, profile and library, and the tokens that act as them."""
+"""Serves the routes for one reader: their feedback, profile and library, and the tokens that act as them."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -21,6 +21,7 @@ from esrec.web.schemas import (
     Deletion,
     Export,
     GivenClick,
+    Library,
     LibraryImport,
     Name,
     OneOrMoreEvents,
@@ -43,7 +44,7 @@ def feedback(given: OneOrMoreEvents, caller: TheCaller, service: TheService) -> 
     start = datetime.now(UTC) - timedelta(microseconds=len(batch))  # events with no time keep the list's order
     times = [event.time or start + timedelta(microseconds=number) for number, event in enumerate(batch)]
     service.recommender.record_all(
-        Event(reader, id, event.action, event.rating, time, event.seconds, request=event.request)
+        Event(reader, id, event.action, event.rating, time, event.seconds, library=event.library, request=event.request)
         for reader, id, time, event in zip(readers, ids, times, batch, strict=True)
     )
 
@@ -142,19 +143,28 @@ def import_library(
     )
 
 
+@router.get("/libraries")
+def libraries(reader: TheReader, service: TheService) -> dict[str, int]:
+    """The names of the reader's libraries, each with its number of articles."""
+    return service.recommender.libraries(reader)
+
+
 @router.get("/library")
 def library(
     reader: TheReader,
     service: TheService,
     page: Annotated[int, Query(ge=1, le=10**6)] = 1,
     k: Annotated[int, Query(ge=1, le=MAX_LIBRARY_PAGE)] = SHOWN_ARTICLES,
+    library: Library | None = None,
 ) -> LibraryPage:
     """All that the reader has saved, rated, dismissed or opened, newest first."""
-    return service.recommender.library(reader, page=page, k=k)
+    return service.recommender.library(reader, page=page, k=k, library=library)
 
 
 @router.get("/library/export", response_class=PlainTextResponse)
-def export_library(reader: TheReader, service: TheService, format: ArticleFormat = "bibtex") -> PlainTextResponse:
+def export_library(
+    reader: TheReader, service: TheService, format: ArticleFormat = "bibtex", library: Library | None = None
+) -> PlainTextResponse:
     """The whole library as a file. BibTeX and RIS leave out what the reader dislikes."""
     attachment = {"Content-Disposition": f'attachment; filename="library.{SUFFIXES[format]}"'}
-    return PlainTextResponse(service.recommender.export_library(reader, format), headers=attachment)
+    return PlainTextResponse(service.recommender.export_library(reader, format, library=library), headers=attachment)

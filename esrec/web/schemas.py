@@ -1,4 +1,4 @@
-"""Define what the API accepts, its limits, and what it returns beside the library's own types such as `Result`."""
+"""Defines what the API accepts, its limits, and what it returns beside the library's own types such as `Result`."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -23,6 +23,7 @@ MAX_TOKEN_SECONDS = 7 * 86_400
 Name = Annotated[str, Field(min_length=1, max_length=MAX_ID_BYTES)]
 User = Annotated[Name, Field(description="The reader. A reader token implies it.", examples=["u1"])]
 ArticleId = Annotated[Name, Field(description="An id, or a DOI in any spelling.", examples=["10.1007/bf02478259"])]
+Library = Annotated[Name, Field(description="One of the reader's named libraries.", examples=["thesis"])]
 Words = Annotated[str, Field(min_length=1, max_length=MAX_QUERY)]
 Year = Annotated[int, Field(ge=1, le=9999)]
 Names = Annotated[list[Name], Field(max_length=MAX_VALUES)]
@@ -49,6 +50,7 @@ class Input(BaseModel):
 
 
 class Listing(Input):
+    library: Library | None = None
     weights: WeightsText | None = None
     k: int | None = Field(None, ge=1, le=MAX_K, description="Hits on a page.")
     t: int | None = Field(None, ge=1, le=MAX_T, description="Candidates to rank. Keep it the same for all pages.")
@@ -71,6 +73,7 @@ class Listing(Input):
         if self.year_from and self.year_to and self.year_from > self.year_to:
             raise InvalidRequest("`year_from` is after `year_to`: swap them.", "year_from")
         return Options(
+            library=self.library,
             weights=self.weights,
             k=self.k,
             t=self.t,
@@ -115,6 +118,7 @@ class GivenEvent(Input):
     seconds: float | None = Field(None, ge=0, lt=MOST_SECONDS, description="Browsing time, of a view.")
     time: datetime | None = Field(None, description="With it, a repeat is stored once. Needs the service token.")
     request: Name | None = Field(None, description="Of the list that showed the article. It makes this a click too.")
+    library: Library | None = None
 
 
 class GivenClick(BaseModel):
@@ -140,6 +144,7 @@ class ProfileChange(Input):
     interests: list[Words] | None = Field(None, max_length=MAX_INTERESTS)
     add_interests: list[Words] = Field([], max_length=MAX_INTERESTS, description="Keeps the others, whoever set them.")
     remove_interests: list[Words] = Field([], max_length=MAX_INTERESTS)
+    mute_topics: list[int] = Field([], max_length=MAX_INTERESTS, description="By their numbers in `terms`, from 1.")
 
 
 class TokenOrder(Input):

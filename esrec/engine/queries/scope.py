@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, having, restricted
-from esrec.engine.queries.content import query_clauses
+from esrec.engine.queries.content import query_clauses, with_phrase
 from esrec.engine.queries.filters import filters_of, with_a_notice
 from esrec.types.article import Json
 from esrec.types.identity import normal_doi
@@ -18,7 +18,13 @@ ALL_SCORED = {"track_total_hits": True}  # among a few known articles, looking f
 
 class Scope:
     def __init__(
-        self, schema: Schema, request: Request, visible: Sequence[Json], banned: Collection[str], with_notices: bool
+        self,
+        schema: Schema,
+        request: Request,
+        visible: Sequence[Json],
+        banned: Collection[str],
+        with_notices: bool,
+        muted: Sequence[str] = (),
     ) -> None:
         self._schema = schema
         self._visible = visible
@@ -27,6 +33,7 @@ class Scope:
         self._bans = [having(schema.roles["id"], banned)] if banned else []
         self._bans += [schema.named(request.exclude)] if request.exclude else []
         self._bans += [] if with_notices else with_a_notice(schema)
+        self._bans += [with_phrase(schema, words, if_no_words="none") for words in muted]
 
     def best(self, query: Json, size: int, **more: object) -> Search:
         return self._search(restricted(query, [*self._filters, *self._clauses], self._bans), size, **more)
