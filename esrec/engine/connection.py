@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 BULK_RETRIES = 9  # about a minute of waiting in all
 BULK_BYTES = 8_000_000
+DELETIONS_PER_REQUEST = 5000
 _ENCODING = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 
 
@@ -82,6 +83,12 @@ class Connection:
         documents = self.request("POST", f"/{index}/_mget", {"ids": wanted}, **params)["docs"] if wanted else []
         return {document["_id"]: document for document in documents if document["found"]}
 
+    def documents_if_any(self, index: str, wanted: Sequence[str], **params: str) -> dict[str, Json]:
+        """Get documents from an index that may not have been created yet."""
+        with suppress(MissingIndex):
+            return self.documents(index, wanted, **params)
+        return {}
+
     def scan(self, index: str, body: Json, size: int = 2000) -> Generator[Json, None, None]:
         """Yield every hit, from one snapshot."""
         reply = self.search(index, {"sort": ["_doc"], **body, "size": size}, scroll="10m")
@@ -100,7 +107,7 @@ class Connection:
                 self.request("DELETE", "/_search/scroll", {"scroll_id": reply.get("_scroll_id", [])})
 
     def bulk(self, index: str, operations: Sequence[tuple[Json, Json | None]], **params: str) -> list[Json]:
-        """Write in bulk, and return one result for each operation. Items that the engine is too busy for are sent again."""
+        """Write in bulk, and return a result for each operation. Items that the engine is too busy for are resent."""
         lines = [_encode(action) + (b"" if body is None else _encode(body)) for action, body in operations]
         params = {"filter_path": "error,items.*.status,items.*.error", "require_alias": "true", **params}
         results: list[Json] = [{}] * len(lines)
@@ -128,8 +135,12 @@ class Connection:
                 raise failure(result["status"], result)
         return [result["status"] for result in results]
 
-    def delete(self, index: str, ids: Sequence[str]) -> None:
-        self.write(index, [({"delete": {"_id": id}}, None) for id in ids], refresh=True)
+    def put(self, index: str, by_id: Mapping[str, Json], refresh: bool = False) -> None:
+        self.write(index, [({"index": {"_id": id}}, document) for id, document in by_id.items()], refresh)
+
+    def delete(self, index: str, ids: Iterable[str]) -> None:
+        for batch in batched(ids, DELETIONS_PER_REQUEST):
+            self.write(index, [({"delete": {"_id": id}}, None) for id in batch], refresh=True)
 
     def refresh(self, index: str) -> None:
         self.request("POST", f"/{index}/_refresh")

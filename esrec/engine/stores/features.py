@@ -6,12 +6,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from esrec.config import Settings
-from esrec.engine.connection import Connection, Search, batched
+from esrec.engine.connection import Connection, Search
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.engine.replies import DOC_VALUES_ONLY
 from esrec.errors import MissingIndex
-
-DELETIONS_PER_REQUEST = 1000
 
 
 class StoredALVector(NamedTuple):
@@ -31,31 +29,24 @@ class FeatureIndex:
         return Search(self.alias, body, may_be_missing=True)
 
     def versions(self, ids: Sequence[str]) -> dict[str, str]:
-        with suppress(MissingIndex):
-            return {
-                id: found["_source"]["version"] for id, found in self._connection.documents(self.alias, ids).items()
-            }
-        return {}
+        documents = self._connection.documents_if_any(self.alias, ids)
+        return {id: document["_source"]["version"] for id, document in documents.items()}
 
     def ids(self) -> Iterator[str]:
         with suppress(MissingIndex):
             yield from (hit["_id"] for hit in self._connection.scan(self.alias, {"_source": False}, 10_000))
 
     def save(self, alvectors: Sequence[StoredALVector]) -> None:
-        operations = [
-            ({"index": {"_id": id}}, {"version": version, "packed": b64encode(packed).decode()})
-            for id, version, packed in alvectors
-        ]
+        by_id = {id: {"version": version, "packed": b64encode(packed).decode()} for id, version, packed in alvectors}
         try:
-            self._connection.write(self.alias, operations)
+            self._connection.put(self.alias, by_id)
         except MissingIndex:
             ensure_index(self._connection, self._settings, "features")
-            self._connection.write(self.alias, operations)
+            self._connection.put(self.alias, by_id)
 
     def delete(self, ids: Iterable[str]) -> None:
         with suppress(MissingIndex):
-            for batch in batched(ids, DELETIONS_PER_REQUEST):
-                self._connection.delete(self.alias, batch)
+            self._connection.delete(self.alias, ids)
 
     def refresh(self) -> None:
         with suppress(MissingIndex):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from esrec.config import Settings
-from esrec.engine.connection import Connection, all_hits, batched
+from esrec.engine.connection import Connection, all_hits
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.engine.queries.clauses import exists, restricted
@@ -25,7 +25,6 @@ FLUSH_SECONDS = 0.25
 DRAFT_LIFE = timedelta(hours=1)
 MOST_WAITING = 20_000  # while the engine is down, the oldest are dropped
 EXPIRY_EVERY_SECONDS = 3600
-DELETIONS_PER_REQUEST = 5000
 
 log = logging.getLogger("esrec")
 
@@ -124,12 +123,11 @@ class ImpressionLog:
             self.expire()
 
     def _write(self, documents: Mapping[str, Json]) -> None:
-        operations = [({"index": {"_id": id}}, document) for id, document in documents.items()]
         try:
-            self._connection.write(self._alias, operations)
+            self._connection.put(self._alias, documents)
         except MissingIndex:
             self.prepare()
-            self._connection.write(self._alias, operations)
+            self._connection.put(self._alias, documents)
 
     def _write_click(self, request: str, user: str | None, article: str, shown: Impression | None) -> None:
         self._write({digest(request, user, article): click_document(request, user, article, shown)})
@@ -137,8 +135,7 @@ class ImpressionLog:
     def _drop_those_erased_meanwhile(self, batch: Sequence[Impression]) -> None:
         access = self._profiles.access_of({shown.user for shown in batch if shown.user})
         erased = [shown for shown in batch if shown.user and shown.access != access[shown.user]]
-        if erased:
-            self._connection.delete(self._alias, [id for shown in erased for id in documents_of(shown)])
+        self._connection.delete(self._alias, [id for shown in erased for id in documents_of(shown)])
 
     def _impression(self, request: str) -> Impression | None:
         stored = self._document(request)
@@ -146,10 +143,8 @@ class ImpressionLog:
 
     def _document(self, id: str) -> Json | None:
         self.flush()
-        with suppress(MissingIndex):
-            for found in self._impatient.documents(self._alias, [id]).values():
-                return dict(found["_source"])
-        return None
+        found = self._impatient.documents_if_any(self._alias, [id])
+        return found[id]["_source"] if found else None
 
     def _documents(self, query: Json) -> Iterator[Json]:
         self.flush()
@@ -162,8 +157,7 @@ class ImpressionLog:
         with suppress(MissingIndex):
             self._connection.refresh(self._alias)
             hits = all_hits(self._connection, self._alias, {"query": query, "_source": False})
-            for ids in batched((hit["_id"] for hit in hits), DELETIONS_PER_REQUEST):
-                self._connection.delete(self._alias, ids)
+            self._connection.delete(self._alias, (hit["_id"] for hit in hits))
 
 
 def _since(time: str) -> Json:

@@ -31,9 +31,8 @@ class StateStore:
 
     def versioned(self, kind: StateKind, name: str = "") -> tuple[Json | None, Json]:
         """Return the document, if it exists, and the version that `swap` needs."""
-        with suppress(MissingIndex):
-            for document in self._connection.documents(self._alias, [_id(kind, name)]).values():
-                return document["_source"]["value"], version_of(document)
+        for document in self._connection.documents_if_any(self._alias, [_id(kind, name)]).values():
+            return document["_source"]["value"], version_of(document)
         return None, {}
 
     def all(self, kind: StateKind) -> list[Json]:
@@ -43,10 +42,8 @@ class StateStore:
         return []
 
     def put(self, kind: StateKind, by_name: Mapping[str, Json]) -> None:
-        operations = [
-            ({"index": {"_id": _id(kind, name)}}, {"kind": kind, "value": value}) for name, value in by_name.items()
-        ]
-        self._connection.write(self._alias, operations, refresh=True)
+        documents = {_id(kind, name): {"kind": kind, "value": value} for name, value in by_name.items()}
+        self._connection.put(self._alias, documents, refresh=True)
 
     def swap(self, kind: StateKind, value: Json, version: Json) -> None:
         """Write the document, unless someone has written it since that version."""
@@ -70,16 +67,13 @@ class LevelStore:
         self._alias = alias_of("ranks", settings.index)
 
     def load(self) -> dict[LevelKind, LevelTable]:
-        documents: dict[str, Json] = {}
-        with suppress(MissingIndex):
-            documents = self._connection.documents(self._alias, get_args(LevelKind))
+        documents = self._connection.documents_if_any(self._alias, get_args(LevelKind))
         return {kind: _table(documents[kind]["_source"]) for kind in get_args(LevelKind) if kind in documents}
 
     def save(self, tables: Mapping[LevelKind, LevelTable]) -> None:
         if tables:
             ensure_index(self._connection, self._settings, "ranks")
-            operations = [({"index": {"_id": kind}}, _document(table)) for kind, table in tables.items()]
-            self._connection.write(self._alias, operations)
+            self._connection.put(self._alias, {kind: _document(table) for kind, table in tables.items()})
 
 
 def _document(table: LevelTable) -> Json:

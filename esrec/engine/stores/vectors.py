@@ -15,7 +15,7 @@ import numpy as np
 from esrec.config import NO_MODEL, Settings
 from esrec.embedding.model import Model, model_if_any
 from esrec.engine.cache import Cached
-from esrec.engine.connection import Connection, Search, batched, distinct_values
+from esrec.engine.connection import Connection, Search, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import Additions, ensure_index, mappings_of
 from esrec.engine.queries.clauses import exists, having
@@ -105,19 +105,18 @@ class VectorStore:
 
     def save(self, model: Model, embedded: Sequence[Embedded]) -> None:
         has_knn = _knn_of(*mappings_of(self._connection, self._alias(model)).values())
-        operations = []
+        documents = {}
         for id, text, vector in embedded:
             document: Json = {"id": id, "text": text}
             if vector is not None:
                 packed = as_bytes(vector)
                 document["packed"] = b64encode(packed.tobytes() + id.encode()).decode()
                 document |= {"nearby": packed} if has_knn else {}
-            operations.append(({"index": {"_id": id}}, document))
-        self._connection.write(self._alias(model), operations)
+            documents[id] = document
+        self._connection.put(self._alias(model), documents)
 
     def delete(self, model: Model, ids: Iterable[str]) -> None:
-        for batch in batched(ids, SAMPLE):
-            self._connection.delete(self._alias(model), batch)
+        self._connection.delete(self._alias(model), ids)
 
     def refresh(self, model: Model) -> None:
         self._connection.refresh(self._alias(model))
