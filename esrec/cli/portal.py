@@ -54,12 +54,10 @@ def attach(index: str, url: str | None, venues: Path | None, output: Path, force
 @settings_options
 def doctor(settings: Settings) -> None:
     """Check the connection, the mapping and each criterion, and try a search, related articles and learning."""
-    failed = False
     for level, subject, text in examine(settings):
         console().print(Text.assemble((f"{level:<8}", COLOURS[level]), f" {subject:<11} {text}"), soft_wrap=True)
-        if failed := level == "problem":
-            break
-    raise SystemExit(int(failed))
+        if level == "problem":
+            raise SystemExit(1)
 
 
 @click.command()

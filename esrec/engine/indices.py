@@ -1,6 +1,7 @@
 """Creates esrec's own indices, each behind an alias, and tells them from other people's."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.resources import files
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -165,7 +166,5 @@ def _put_index(connection: Connection, name: str, body: Json) -> None:
 
 
 def drop_index(connection: Connection, alias: str, kind: IndexKind) -> None:
-    try:
+    with suppress(MissingIndex):
         connection.request("DELETE", f"/{own_index(connection, alias, kind)}")
-    except MissingIndex:
-        return
