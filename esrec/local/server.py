@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
@@ -37,7 +36,7 @@ SETTINGS = {
 }
 
 
-def _to_stderr(message: str) -> None:
+def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
@@ -51,12 +50,8 @@ def default_home() -> Path:
 
 
 class LocalEngine:
-    def __init__(
-        self, home: Path | None = None, version: str = OPENSEARCH_VERSION, say: Callable[[str], None] = _to_stderr
-    ) -> None:
+    def __init__(self, home: Path | None = None) -> None:
         self.home = (home or default_home()).expanduser().resolve()
-        self._version = version
-        self._say = say
         self._node = self.home / "node"  # all that the server may write
         self._pid_file = self.home / "engine.pid"
         self._ports_file = self._node / "logs/http.ports"
@@ -94,9 +89,9 @@ class LocalEngine:
                 return self._wait(None)
             self._check_reachable()
             with ThreadPoolExecutor(1) as pool:  # the installer needs its own event loop, and a notebook has one
-                prefix = pool.submit(ensure_installed, self.home, self._version, self._say).result()
-            ensure_knn(prefix, self._version, self._say)
-            self._say("Starting the local engine, which takes about half a minute...")
+                prefix = pool.submit(ensure_installed, self.home, OPENSEARCH_VERSION, _say).result()
+            ensure_knn(prefix, OPENSEARCH_VERSION, _say)
+            _say("Starting the local engine, which takes about half a minute...")
             return self._wait(self._launch(prefix))
 
     def stop(self) -> bool:
@@ -122,7 +117,7 @@ class LocalEngine:
             try:
                 return lock.acquire(timeout=0)
             except Timeout:
-                self._say("Waiting for another esrec command that is setting up the local engine...")
+                _say("Waiting for another esrec command that is setting up the local engine...")
                 return lock.acquire()
         except OSError as error:
             raise LocalEngineError(
