@@ -10,7 +10,7 @@ from esrec.errors import InvalidRequest
 from esrec.formats.field_names import COLUMNS, LANGUAGE_SUFFIX, WEB_OF_SCIENCE, name_key
 from esrec.formats.files.input_file import InputFile
 from esrec.formats.files.recognition import Dialect, listed, read_contents
-from esrec.formats.options import ReadOptions
+from esrec.formats.options import NO_OPTIONS, ReadOptions
 from esrec.formats.values.derived import DERIVERS, Deriver, PartlyRead
 from esrec.formats.values.fields import READERS, ValueReader, read_extra
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, notation_of
@@ -24,12 +24,7 @@ ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
 class ArticleFile:
     """Yield each `Record` and `Problem` of a file, in order. Iterating raises BadFile if nothing can be read."""
 
-    def __init__(
-        self,
-        path: Path,
-        options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
-        name: str | None = None,
-    ) -> None:
+    def __init__(self, path: Path, options: ReadOptions = NO_OPTIONS, name: str | None = None) -> None:
         """Prepare to read `path`. `name` names the records' origin, which is otherwise the file itself."""
         self._origin = Origin(name or str(Path(path).resolve()))
         self._source = InputFile(path, options.encoding)

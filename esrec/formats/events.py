@@ -13,7 +13,7 @@ from esrec.formats.field_names import COLUMNS, Names, name_key
 from esrec.formats.files.input_file import InputFile, Row
 from esrec.formats.files.recognition import Contents, listed, read_contents
 from esrec.formats.files.workbooks import is_workbook
-from esrec.formats.options import ReadOptions
+from esrec.formats.options import NO_OPTIONS, ReadOptions
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Ambiguous, Notation, Unreadable, notation_of, read_number, read_time
 from esrec.types.article import Json, Record
@@ -54,12 +54,7 @@ class EventFile:
     """
 
     def __init__(
-        self,
-        path: Path,
-        options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
-        *,
-        user: str | None = None,
-        url_pattern: str | None = None,
+        self, path: Path, options: ReadOptions = NO_OPTIONS, *, user: str | None = None, url_pattern: str | None = None
     ) -> None:
         self._source = InputFile(path, options.encoding)
         self._options = options

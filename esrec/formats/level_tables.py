@@ -20,7 +20,7 @@ from esrec.formats.level_matching import (
     venue_key,
     without_brackets,
 )
-from esrec.formats.options import ReadOptions
+from esrec.formats.options import NO_OPTIONS, ReadOptions
 from esrec.formats.values.lists import read_issns, text_of
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_number
 from esrec.formats.values.text import plain
@@ -60,11 +60,7 @@ class Entry(NamedTuple):
     edition: str  # CORE's year
 
 
-def read_levels(
-    path: Path,
-    kind: LevelKind,
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
-) -> tuple[LevelTable, list[Problem]]:
+def read_levels(path: Path, kind: LevelKind, options: ReadOptions = NO_OPTIONS) -> tuple[LevelTable, list[Problem]]:
     """Return a table of levels from 0 to 4, and the rows left out. Raise BadFile if most rows have no level."""
     source = InputFile(path, options.encoding)
     mapping = {"name" if field == kind else field: column for field, column in options.mapping.items()}

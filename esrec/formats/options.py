@@ -27,3 +27,6 @@ class ReadOptions:
             except (LookupError, ValueError):
                 message = f"Unknown encoding {self.encoding!r}: use a name such as utf-8, cp1252 or gb18030."
                 raise InvalidRequest(message, "encoding") from None
+
+
+NO_OPTIONS = ReadOptions()
