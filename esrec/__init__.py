@@ -1,4 +1,4 @@
-"""Personalised, explained scholarly search and recommendations on Elasticsearch and OpenSearch."""
+"""esrec gives personalised, explained scholarly search and recommendations on Elasticsearch and OpenSearch."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""The demo's catalogue, in an index of its own."""
+"""Build the demo's catalogue, in an index of its own."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -43,7 +43,7 @@ CONNECTION_SETTINGS = (
 
 
 def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tuple[Recommender, IndexReport]:
-    """A fresh demo index of the files, or of the bundled sample. Of the settings, only the engine's apply."""
+    """Build a fresh demo index of the files, or of the bundled sample. Of the settings, only the engine's apply."""
     if settings.index == INDEX:
         raise InvalidRequest(f"The demo replaces '{INDEX}', which is set as your own index. Unset it first.", "index")
     engine = {name: getattr(settings, name) for name in CONNECTION_SETTINGS}
@@ -58,7 +58,7 @@ def build(settings: Settings, paths: Sequence[Path], progress: Progress) -> tupl
 
 
 def _sample_libraries(recommender: Recommender) -> Iterator[Event]:
-    """Synthetic readers with overlapping libraries, so that co-reading has something to go on."""
+    """Yield the events of synthetic readers with overlapping libraries, so that co-reading has something to go on."""
     for interest in SAMPLE_INTERESTS:
         hits = recommender.search(interest, weights="content", k=LIBRARY_SIZE + READERS_PER_INTEREST).hits
         for number in range(READERS_PER_INTEREST):
@@ -67,7 +67,7 @@ def _sample_libraries(recommender: Recommender) -> Iterator[Event]:
 
 
 def topic_of(recommender: Recommender) -> str:
-    """The commonest keyword of two words or more, or failing that, some title."""
+    """Return the commonest keyword of two words or more, or failing that, some title."""
     articles = list(recommender.stores.catalog.sample(500).values())
     keywords = Counter(word.lower() for article in articles for word in article.get("keywords", ()))
     return str(max(keywords, key=lambda word: (" " in word, keywords[word]), default=articles[0]["title"]))

@@ -1,8 +1,8 @@
-"""Every failure that esrec expects. Each message is one line that names the cause and the fix."""
+"""Define every failure that esrec expects. Each message is one line that names the cause and the fix."""
 
 
 class EsrecError(Exception):
-    """Base of all esrec's errors."""
+    """All of esrec's errors derive from this one."""
 
 
 class InvalidRequest(EsrecError, ValueError):

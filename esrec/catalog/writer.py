@@ -38,7 +38,7 @@ class Writer:
         self._sending: tuple[list[_Write], Future[list[Json]]] | None = None
 
     def write(self, items: Iterable[Record | Problem]) -> None:
-        """Write the records and report the problems. `progress` is unused, as reading the items reports its own."""
+        """Write the records and report the problems."""
         with ThreadPoolExecutor(1) as thread:
             try:
                 for batch in batched(self._report.sift(items), RECORDS_PER_BATCH):

@@ -1,1 +1,1 @@
-"""Turns text into vectors, on this machine."""
+"""Turn text into vectors, on this machine."""

@@ -1,1 +1,1 @@
-"""All that knows the engine's protocol."""
+"""Talk to the search engine. This package holds all that knows its protocol."""

@@ -1,1 +1,1 @@
-"""Measures and tunes ranking on events that were held out."""
+"""Measure and tune ranking on events that were held out."""

@@ -1,1 +1,1 @@
-"""Compares two rankings on real visitors."""
+"""Compare two rankings on real visitors."""

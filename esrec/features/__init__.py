@@ -1,1 +1,1 @@
-"""Makes ALVectors from records, stores them in the engine and caches them in memory."""
+"""Make ALVectors from records, store them in the engine and cache them in memory."""

@@ -1,1 +1,1 @@
-"""Personalises the searches that a portal already makes, on the index that it already has."""
+"""Personalise the searches that a portal already makes, on the index that it already has."""

@@ -1,1 +1,1 @@
-"""Pure NumPy: no network, files or clock."""
+"""Score, order and explain candidates. This is pure NumPy, with no network, files or clock."""

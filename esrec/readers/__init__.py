@@ -1,1 +1,1 @@
-"""What readers did, and what is learned from it."""
+"""Record what readers did, and learn their profiles from it."""

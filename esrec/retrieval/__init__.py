@@ -1,1 +1,1 @@
-"""Finds a request's candidates in the engine."""
+"""Find a request's candidates in the engine."""

@@ -1,1 +1,1 @@
-"""What goes into esrec and what comes out."""
+"""Define the values that go into esrec and come out of it."""

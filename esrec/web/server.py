@@ -97,7 +97,7 @@ def ready(service: TheService) -> Status:
 
 @operations.get("/metrics", response_class=PlainTextResponse)
 def metrics(caller: TheCaller, service: TheService) -> Response:
-    """For Prometheus, summed over the workers. Needs the service token."""
+    """Return the metrics for Prometheus, summed over the workers. Needs the service token."""
     caller.require_service()
     return Response(service.monitor.render(), media_type=service.monitor.content_type)
 

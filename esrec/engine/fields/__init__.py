@@ -1,1 +1,1 @@
-"""What the fields of an index hold."""
+"""Work out what the fields of an index hold, and read their values."""

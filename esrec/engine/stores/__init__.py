@@ -1,1 +1,1 @@
-"""What esrec reads from and keeps in the engine, an index each."""
+"""Read and write what esrec keeps in the engine, with one store for each index."""
