@@ -34,7 +34,11 @@ def say(text: str, err: bool = False) -> None:
 
 
 def print_json(value: Any, indent: bool = True) -> None:
-    encoded = orjson.dumps(value, lambda named_tuple: named_tuple._asdict(), orjson.OPT_INDENT_2 if indent else 0)
+    encoded = orjson.dumps(
+        value,
+        lambda named_tuple: named_tuple._asdict(),
+        orjson.OPT_NON_STR_KEYS | (orjson.OPT_INDENT_2 if indent else 0),
+    )
     click.echo(_CONTROLS_IN_JSON.sub(lambda control: b"\\u%04x" % ord(control[0].decode()), encoded))
 
 

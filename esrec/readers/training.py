@@ -164,7 +164,8 @@ class TrainingSet:
         # What any two articles of the catalogue share does not make them related.
         usual = self._terms[self._size :].mean(axis=0) if len(self._centred) > self._size else np.zeros(len(self._keys))
         with_usual = (1 - self._dense_share) * (self._terms[rows] @ usual)
-        kernel = self._kernel(rows) - with_usual - with_usual[:, None] + (1 - self._dense_share) * (usual @ usual)
+        expected = with_usual + with_usual[:, None] - (1 - self._dense_share) * (usual @ usual)
+        kernel = self._kernel(rows) - expected.clip(0)
         tree = linkage((1 - kernel[np.triu_indices(len(rows), 1)]).clip(0), "average")
         within = max(float(np.median(1 - tree[:, 2])), LEAST_CLOSENESS)
         labels = fcluster(tree, 1 - UNRELATED * within, "distance")

@@ -47,7 +47,7 @@ from esrec.types.vectors import SparseVector, key_of
 
 LEAST_PER_TOPIC = 10
 FILTERED_REACH = 10  # filters apply after k-NN, so with any, it is asked for this many times more
-DIRECT_ONLY = True
+MOST_WORD_CLAUSES = 900  # an engine may allow only 1,024 in all
 INTEREST_BOOST = 3
 CITING_READ = 100  # of the articles that cite the seed articles
 DIRECT_LINK = 2  # counts as much as this many co-citations
@@ -103,7 +103,11 @@ Retriever: TypeAlias = Callable[[Query], Steps[Retrieval]]
 def lexical(query: Query) -> Steps[Retrieval]:
     """Find the best matches of a search's words, or of the heaviest words of a text or the liked articles."""
     plan = query.plan
-    words = query.words if plan.scenario.is_search else weighted_words(query.features.schema, plan.content.words, 900)
+    words = (
+        query.words
+        if plan.scenario.is_search
+        else weighted_words(query.features.schema, plan.content.words, MOST_WORD_CLAUSES)
+    )
     if words is None:
         return Retrieval()
     liked = {row.id for row in plan.content.liked}
@@ -132,7 +136,11 @@ def _topic_query(schema: Schema, topic: Topic) -> Json:
     search = topic.search
     if search.authors and not schema.can_search("authors"):
         return any_of([])
-    words = weighted_words(schema, topic.words, 900) if topic.words or not search.authors else {"match_all": {}}
+    words = (
+        weighted_words(schema, topic.words, MOST_WORD_CLAUSES)
+        if topic.words or not search.authors
+        else {"match_all": {}}
+    )
     return restricted(words, query_clauses(schema, search))
 
 
@@ -241,9 +249,10 @@ def cocited(query: Query) -> Steps[Retrieval]:
         return Retrieval()
     if query.plan.scenario.is_search:
         return Retrieval(proposed=list(seeds.cited), must_match=True)
-    if not query.plan.weighs("cocited") and DIRECT_ONLY:
-        [reply] = yield [query.scope.best(citing(features.schema, seeds.liked), query.small_quota // 2 + 1)]
-        return Retrieval(features.schema.by_id(reply), list(seeds.cited), query.small_quota // 2 + 1)
+    if not query.plan.weighs("cocited"):  # then only direct links count
+        each_way = query.small_quota // 2 + 1
+        [reply] = yield [query.scope.best(citing(features.schema, seeds.liked), each_way)]
+        return Retrieval(features.schema.by_id(reply), list(seeds.cited), each_way)
     [reply] = yield [query.scope.evidence(citing(features.schema, seeds.liked), CITING_READ)]
     citers = features.of_hits(features.schema.by_id(reply))
     together = Counter(chain.from_iterable(row.details.references for row in citers))

@@ -1,4 +1,5 @@
 import json
+import random
 from datetime import UTC, datetime
 from heapq import nlargest
 
@@ -84,3 +85,36 @@ def test_references_alone_let_texts_and_related_articles_be_tuned_and_evaluated(
     rows = json.loads(cli("evaluate", "--json").stdout)["uses"]
     assert rows["text"]["default"]["mean"] > 2 * rows["text"]["content"]["mean"]
     assert "related articles" in cli("evaluate").stdout and "Texts: held out" in cli("tune").stdout
+
+
+def test_tuning_on_random_saves_stores_nothing(fresh):
+    chance, everything = random.Random(5), [article["id"] for article in catalogue.articles()]
+    fresh.import_events(Event(f"u{n}", id) for n in range(120) for id in chance.sample(everything, 10))
+    assert not tune(fresh).uses["reader"].stored
+    assert "reader" not in fresh.stores.profiles.load_tuned().fits
+
+
+def test_tuned_weights_can_be_reset(fresh, cli):
+    fresh.stores.profiles.save_defaults(Tuned({"reader": Fit({"recentness": 50}, 0.5)}))
+    cli("tune", "--reset")
+    assert json.loads(cli("recommend", "--json").stdout)["weights_source"] == "default"
+
+
+def test_rounds_on_a_labelled_file_find_the_relevant_articles_and_draw_both_figures(fresh, cli, tmp_path):
+    def label(id):
+        return int(id.startswith("coral") and int(id.split("-")[1]) % 2)
+
+    rows = [f"{article['doi']},{article['title']},{label(article['id'])}" for article in catalogue.articles()]
+    (tmp_path / "review.csv").write_text("\n".join(["doi,title,label_included", *rows, "10.5555/absent,Absent,1"]))
+    arguments = ["evaluate", "--rounds", "review.csv", "--starts", 3]
+    printed = json.loads(cli(*arguments, "--json", "--figures", "out", "--image", "svg").stdout)
+    assert (printed["starts"], printed["relevant"], printed["unindexed"]) == (3, 40, 1)
+    found = [point["default"]["recall"]["mean"] for point in printed["curves"].values()]
+    assert len(found) == 5 and found == sorted(found) and found[0] <= 10 / 39 and found[-1] > 0.9
+    assert all("Round" in (tmp_path / f"out/{name}.svg").read_text() for name in ("precision-recall", "ndcg"))
+    assert "Found after round" in cli(*arguments).output
+    assert not fresh.stores.events.users()
+
+    (tmp_path / "review.csv").write_text("\n".join(["doi,title,decision", *rows]))
+    assert "--map label=COLUMN" in cli(*arguments, status=1).output
+    assert "40 relevant articles" in cli(*arguments, "--map", "label=decision").output

@@ -36,7 +36,7 @@ class Server:
 
     def call(self, method, path, json=None, *, headers=None, body=None, **query):
         sent = {"Content-Type": "application/json", **({"Authorization": f"Bearer {self.token}"} if self.token else {})}
-        target = f"{self.url}{path}?{urlencode(query, doseq=True)}"
+        target = f"{self.url}{path}?{urlencode(query, doseq=True)}".removesuffix("?")
         return POOL.request(method, target, json=json, body=body, headers=sent | (headers or {}))
 
     def get(self, path, **query):

@@ -43,6 +43,8 @@ def test_without_a_secret_an_address_outlives_the_process(local, library, web_ho
         return f"/feeds/{Keys(Settings(home=home, index=library.settings.index)).feed_address(reader)}"
 
     assert local.get("/v1/profile/feed", user=reader)["path"] == path_from(web_home)
+    assert titles_in(local, path_from(web_home)) == []  # nothing suits a reader of whom nothing is known
+    local.record(reader, "lander-2001")
     assert titles_in(local, path_from(web_home))
     assert local.call("GET", path_from(tmp_path)).status == 404
     assert (web_home / "feed.key").stat().st_mode & 0o077 == 0
@@ -74,3 +76,15 @@ def test_what_xml_forbids_is_left_out():
     entry = entry_for({"title": "A\x00B\x0b\uffffC", "doi": "10.1000/a<b>#c", "year": 0})
     assert entry.findtext("title", namespaces=ATOM) == "ABC"
     assert entry.find("link", ATOM).get("href") == "https://doi.org/10.1000/a%3Cb%3E%23c"
+
+
+def test_a_library_has_its_own_list_and_feed_which_is_not_padded(portal, reader):
+    portal.record(reader, "lander-2001", library="genomes & more")
+    portal.record(reader, "vaswani-2017")
+    assert portal.get("/v1/libraries", user=reader) == {"genomes & more": 1}
+    listed = portal.get("/v1/recommendations", user=reader, library="genomes & more", new="true", k=20)["hits"]
+    path = portal.get("/v1/profile/feed", user=reader, library="genomes & more")["path"]
+    titles = titles_in(portal.with_token(None), path)
+    assert titles == [hit["title"] for hit in listed if hit["good_match"]] and 0 < len(titles) < len(listed)
+    assert titles[0] == "The Complete Sequence of a Human Genome"
+    assert titles != titles_in(portal, portal.get("/v1/profile/feed", user=reader)["path"])

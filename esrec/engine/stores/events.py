@@ -76,8 +76,7 @@ class EventLog:
         return set()
 
     def delete(self, ids: Iterable[str]) -> None:
-        for batch in batched(ids, EVENTS_PER_REQUEST):
-            self._connection.delete(self._alias, batch)
+        self._connection.delete(self._alias, ids)
 
 
 def event_document(event: Event) -> Json:

@@ -65,7 +65,7 @@ class ProfileStore:
         self._connection.refresh(self.alias)
 
     def load(self, users: Sequence[str]) -> list[Stored]:
-        documents = self._documents(list(map(digest, users)))
+        documents = self._connection.documents_if_any(self.alias, list(map(digest, users)))
         return [
             Stored(profile_from(found["_source"], user), version_of(found))
             if (found := documents.get(digest(user)))
@@ -74,12 +74,14 @@ class ProfileStore:
         ]
 
     def load_tuned(self) -> Tuned:
-        found = self._documents([DEFAULTS_ID])
+        found = self._connection.documents_if_any(self.alias, [DEFAULTS_ID])
         return tuned_from(found[DEFAULTS_ID]["_source"]) if found else Tuned()
 
     def access_of(self, users: Collection[str]) -> dict[str, int]:
         """Load `Profile.access` alone, which every request with a reader's token needs."""
-        found = self._documents(list(map(digest, users)), _source_includes="profile.access")
+        found = self._connection.documents_if_any(
+            self.alias, list(map(digest, users)), _source_includes="profile.access"
+        )
         return {user: sum(values_at(found.get(digest(user)), "_source.profile.access")) for user in users}
 
     def save(self, changes: Sequence[tuple[Stored, Profile]], refresh: bool) -> list[str]:
@@ -122,7 +124,7 @@ class ProfileStore:
 
     def save_defaults(self, defaults: Tuned) -> None:
         self.prepare()
-        self._connection.write(self.alias, [({"index": {"_id": DEFAULTS_ID}}, tuned_document(defaults))])
+        self._connection.put(self.alias, {DEFAULTS_ID: tuned_document(defaults)})
         self.tuned.forget()
 
     def neighbours_search(self, library: Mapping[str, float], user: str | None) -> Search:
@@ -154,11 +156,6 @@ class ProfileStore:
             hits = self._connection.scan(self.alias, {"query": query, "_source": ["profile.user"]})
             return [hit["_source"]["profile"]["user"] for hit in hits]
         return []
-
-    def _documents(self, ids: Sequence[str], **params: str) -> dict[str, Json]:
-        with suppress(MissingIndex):
-            return self._connection.documents(self.alias, ids, **params)
-        return {}
 
 
 def changes_in(reply: Json) -> list[Change]:
