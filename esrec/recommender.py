@@ -41,7 +41,7 @@ from esrec.types.identity import check_id
 from esrec.types.profile import Profile
 from esrec.types.report import Edit, EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
 from esrec.types.request import Options, Request, check_count, interests_in, names_in
-from esrec.types.result import LibraryPage, Overview, ReaderSummary, Result
+from esrec.types.result import LibraryPage, Overview, ReaderSummary, Result, TopicSummary
 
 LISTED_VENUES = 200
 
@@ -281,7 +281,10 @@ class Recommender:
             events=len(profile.event_ids),
             articles=len(profile.history),
             library=rights.library_entries(self.stores, user, profile.history.latest(0, SHOWN_ARTICLES)),
-            muted=[number for number, topic in enumerate(profile.learned.topics, 1) if topic.is_muted],
+            topics=[
+                TopicSummary(number, list(topic.label), topic.share, topic.stated)
+                for number, topic in enumerate(profile.learned.topics, 1)
+            ],
         )
 
     def libraries(self, user: str) -> dict[str, int]:

@@ -117,9 +117,9 @@ def show(settings: Settings, user: str, as_json: bool) -> None:
     say(weights_line(summary.weights, summary.weights_source))
     if summary.stated_interests:
         say(f"Stated interests: {'; '.join(summary.stated_interests)}")
-    for number, terms in enumerate(summary.terms, 1):
-        if terms:
-            say(f"Interest {number}{' (muted)' * (number in summary.muted)}: {', '.join(terms)}")
+    for topic in summary.topics:
+        share = f"{topic.share:.0%}" if topic.share else "muted"
+        say(f"Interest {topic.number}: {topic.stated or ', '.join(topic.words)} ({share})")
     if libraries := recommender.libraries(user):
         say(f"Libraries: {'; '.join(f'{name} ({size:,})' for name, size in libraries.items())}")
     for entry in summary.library[:5]:

@@ -85,6 +85,14 @@ class LibraryPage:
 
 
 @dataclass(slots=True)
+class TopicSummary:
+    number: int  # from 1, by which it can be muted
+    words: list[str]
+    share: float  # of the reader's list; 0 if it is muted
+    stated: str  # the interest that it comes from, unless it was learned
+
+
+@dataclass(slots=True)
 class ReaderSummary:
     user: str
     weights: dict[str, float]  # as their next recommendation will use them
@@ -95,7 +103,7 @@ class ReaderSummary:
     events: int
     articles: int
     library: list[LibraryEntry]  # the latest, newest first
-    muted: list[int] = field(default_factory=list)  # the numbers, from 1, of the `terms` that are switched off
+    topics: list[TopicSummary] = field(default_factory=list)  # in the order of `terms`
 
 
 @dataclass(slots=True)

@@ -144,7 +144,7 @@ class ProfileChange(Input):
     interests: list[Words] | None = Field(None, max_length=MAX_INTERESTS)
     add_interests: list[Words] = Field([], max_length=MAX_INTERESTS, description="Keeps the others, whoever set them.")
     remove_interests: list[Words] = Field([], max_length=MAX_INTERESTS)
-    mute_topics: list[int] = Field([], max_length=MAX_INTERESTS, description="By their numbers in `terms`, from 1.")
+    mute_topics: list[int] = Field([], max_length=MAX_INTERESTS, description="By their numbers in `topics`.")
 
 
 class TokenOrder(Input):

@@ -72,7 +72,8 @@ def test_a_learned_topic_is_switched_off_and_on_again(two_topics):
     two_topics.set_profile("ann", mute_topics=[1])
     two_topics.record("ann", "coral-40")
     summary = two_topics.profile("ann")
-    assert summary.muted == [1] and topics(two_topics.recommend(user="ann", k=30)) == ["opera"] * 30
+    assert [topic.share for topic in summary.topics] == [0, 1]
+    assert topics(two_topics.recommend(user="ann", k=30)) == ["opera"] * 30
     two_topics.set_profile("ann", remove_interests=summary.stated_interests)
     assert set(topics(two_topics.recommend(user="ann"))) == {"coral", "opera"}
     with pytest.raises(InvalidRequest, match="no learned topic number 7"):

@@ -8,6 +8,7 @@ import pytest
 from esrec import Event, Recommender, personalize
 from esrec.config import Settings, load_settings
 from esrec.errors import UnknownArticle
+from esrec.types.profile import Fit, Tuned
 from tests import catalogue
 from tests.catalogue import ids, topics
 from tests.portal.running import hit_ids
@@ -216,3 +217,11 @@ def test_credentials_that_may_only_read_are_served(portal, forwarder):
     assert set(topics(reading.recommend("coral-7"))) == {"coral"}
     reading.stores.background.wait()
     assert not list(portal.stores.features.ids())
+
+
+def test_anonymous_visitors_in_an_experiment_get_the_tuned_weights(portal, client_classes, engine_url):
+    portal.stores.profiles.save_defaults(Tuned({"search": Fit({"authority": 50}, 1)}))
+    portal.experiments.start("tuned")
+    wrapper = personalize(client_classes[0](engine_url), portal.settings)
+    report = wrapper.search(index=portal.settings.index, body=BODY, visitor="v1", esrec_explain=True)["esrec"]
+    assert report["weights_source"] == "tuned" and report["weights"]["authority"] > 0.9

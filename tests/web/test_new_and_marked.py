@@ -33,7 +33,19 @@ def test_the_page_shows_what_is_new_retracted_or_a_version(server, page):
     open_as(page, server, "ann")
     page.get_by_role("link", name="New", exact=True).click()
     expect(titles(page).first).to_have_text(MATCH["title"])
+    expect(page.locator("#summary")).to_contain_text("The good matches end after hit")
     search(page, "sea sickness ferry queues")
     expect(page.locator(".marked")).to_have_count(3)
     card(page, "Predicting ferry queues").get_by_role("link", name="Another version").click()
     expect(page.locator(".card").first).to_contain_text("arXiv")
+
+
+@pytest.mark.browser
+def test_a_learned_topic_is_switched_off_on_the_page(server, page):
+    server.record("bo", "opera-1")
+    open_as(page, server, "bo")
+    page.goto(f"{server.url}/#view=library")
+    page.get_by_role("button", name="Switch off").click()
+    expect(page.locator("#learned li")).to_have_count(0)
+    expect(page.locator("#stated span")).to_have_text(server.get("/v1/profile", user="bo")["stated_interests"])
+    assert not any(id.startswith("opera") for id in ids_of(server.get("/v1/recommendations", user="bo")))

@@ -15,21 +15,29 @@ const SUFFIXES = { bibtex: "bib", ris: "ris", csv: "csv" };
 
 export function drawAccount(profile, feed) {
   const weights = Object.entries(profile.weights).filter(([, weight]) => weight);
-  const words = profile.terms.map((interest) => interest.slice(0, SHOWN_WORDS).join(", ")).join("; ");
+  const learned = profile.topics.filter(({ stated, share }) => !stated && share);
   byId("own-weights").replaceChildren(...weights.map(([name, weight]) => bar(name, weight, Math.abs(weight))));
   byId("own-source").textContent = SOURCES[profile.weights_source];
   byId("forget-weights").hidden = profile.weights_source !== "stated";
   byId("stated").replaceChildren(...profile.stated_interests.map(interest));
-  byId("learned-terms").textContent = words && `Words in use: ${words}.`;
+  byId("learned").replaceChildren(...learned.map(topic));
   byId("feed").value = new URL(`.${feed.path}`, location.href).href;
 }
 
 function interest(text) {
-  const remove = () => {
+  return removable(text, "Remove", { remove_interests: [text] }, "Interest removed.");
+}
+
+function topic({ number, words }) {
+  return removable(words.slice(0, SHOWN_WORDS).join(", "), "Switch off", { mute_topics: [number] }, "Topic switched off.");
+}
+
+function removable(text, verb, change, done) {
+  const click = () => {
     byId("new-interest").focus();
-    act(() => api.setProfile({ remove_interests: [text] }), "Interest removed.");
+    act(() => api.setProfile(change), done);
   };
-  const button = element("button", { type: "button", "aria-label": `Remove ${text}`, on: { click: remove } }, "Remove");
+  const button = element("button", { type: "button", "aria-label": `${verb} ${text}`, on: { click } }, verb);
   return element("li", {}, element("span", { dir: "auto" }, text), button);
 }
 

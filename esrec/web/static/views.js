@@ -104,10 +104,10 @@ function drawRanked({ place, result, article, lastPage }) {
 /** The server writes of "the reader", and this is said to them. */
 function basisInWords({ basis, notes }) {
   const { articles, stated_interests } = state.profile;
-  const unmatched = notes.filter((note) => note.startsWith("The interest"));
+  const shown = notes.filter((note) => /^(The interest|The good matches|Nothing new)/.test(note));
   const known = [basis.includes("history") && `the ${counted(articles, "article")} in your library`];
   known.push(basis.includes("interests") && stated_interests.length && "your interests");
   const advice = articles ? "Nothing unread is like your library yet." : "Save or rate a few, and this list becomes your own.";
   const lead = known.some(Boolean) ? `Based on ${known.filter(Boolean).join(" and ")}.` : `The catalogue's leading articles. ${advice}`;
-  return [lead, ...unmatched].join(" ");
+  return [lead, ...shown].join(" ");
 }
