@@ -85,10 +85,11 @@ READER = Scenario(
     retrievers=("topics", "dense", "coread", "cocited"),
     fallbacks=("most read", "leading"),
     defaults=_fit(
-        similarity=0.13, authority=0.02, popularity=0.07, recentness=0.18, interest=0.23, coread=0.3, links=0.07
+        similarity=0.09, authority=0.06, popularity=0.17, recentness=0.3, interest=0.15, coread=0.13, links=0.1
     ),
     rules=("variety", "floor", "topics", "good matches"),
     leaves_out="seen",
+    stand_in="similarity",
 )
 SCENARIOS = {scenario.name: scenario for scenario in (SEARCH, PERSONAL, TEXT, RELATED, READER)}
 # A portal's own search supplies the candidates.

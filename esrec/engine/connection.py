@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -28,6 +28,7 @@ class Search(NamedTuple):
     target: str  # an index or alias
     body: Json
     may_be_missing: bool = False  # then it has no hits
+    may_fail: bool = False  # the same, as while its index is being created
 
 
 # Work that yields the searches it wants sent, and is sent their replies. So several jobs can share each round trip.
@@ -60,12 +61,13 @@ class Connection:
         steer = {"preference": preference} if preference else {}
         headers = [{"ignore_unavailable": "true", **steer} if search.may_be_missing else steer for search in searches]
         pairs = list(zip(searches, headers, strict=True))
-        if len(searches) <= 1:
+        may_fail = [number for number, search in enumerate(searches) if search.may_fail]
+        if len(searches) <= 1 and not may_fail:  # on a failure of the whole request, a client would wait and retry
             return [
                 self.request("POST", f"/{search.target}/_search", search.body, **header) for search, header in pairs
             ]
         lines = b"".join(_encode({"index": search.target, **header}) + _encode(search.body) for search, header in pairs)
-        replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON)["responses"]
+        replies: list[Json] = self._request("POST", "/_msearch", {}, lines, NDJSON, may_fail=may_fail)["responses"]
         return replies
 
     def run(self, steps: Steps[T]) -> T:
@@ -155,7 +157,14 @@ class Connection:
         return sorted({node["version"] for node in nodes.values()})
 
     def _request(
-        self, method: str, path: str, params: dict[str, str], body: bytes | None, media: str, patient: bool = False
+        self,
+        method: str,
+        path: str,
+        params: dict[str, str],
+        body: bytes | None,
+        media: str,
+        patient: bool = False,
+        may_fail: Collection[int] = (),
     ) -> Json:
         attempt = 0
         while True:
@@ -163,8 +172,8 @@ class Connection:
                 status, reply = self._send(method, path, params, body, media)
                 if status >= 300 or not isinstance(reply, dict):
                     raise failure(status, reply)
-                for part in reply.get("docs") or reply.get("responses", ()):  # each may fail alone
-                    if "error" in part:
+                for number, part in enumerate(reply.get("docs") or reply.get("responses", ())):  # each may fail alone
+                    if "error" in part and number not in may_fail:
                         raise failure(part.get("status") or status_of(part["error"]), part)
                 return reply
             except EngineUnavailable as error:

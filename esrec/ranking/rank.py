@@ -17,6 +17,7 @@ from esrec.types.vectors import NO_KEY, Flags, SparseVector, key_of
 
 FLOOR = 0.25  # of the second best score for words; the best may be a copy of what was asked for
 TOPICS_DUE = 0.8  # of its share, which each topic is sure of
+LEAST_OWED = 0.8  # of a place, before a topic's best is moved up into it
 RULED_PLACES = 40  # which the rules for topics and variety look after
 RUN, MOST_IN_A_RUN = 10, 7  # places, and how many of them one author or book may take
 
@@ -121,7 +122,7 @@ def _topics(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
         owed, topic = max(
             (due * place - given[topic] if waiting[topic] else 0, topic) for topic, due in enumerate(dues)
         )
-        if place == 1 or owed < 0.5:
+        if place == 1 or owed < LEAST_OWED:
             topic = case.topics[next(by_rank)]
         placed[waiting[topic].popleft()] = None
         given[topic] += 1

@@ -71,7 +71,7 @@ class Weigher:
             is_optional = is_built_in and not criterion.shown_unweighted  # nobody asked for it, so nobody is told
             if not (reason := criterion.unavailable(plan, reader)):
                 weights[criterion.name] = weight
-            elif is_optional and plan.scenario.stand_in:
+            elif is_optional and plan.scenario.stand_in in weights:
                 weights[plan.scenario.stand_in] += weight
             elif weight and not is_optional:
                 dropped[reason].append(criterion.name)

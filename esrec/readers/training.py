@@ -20,7 +20,7 @@ from esrec.types.vectors import NO_KEY, Floats, SparseVector, Vector, as_bytes, 
 
 DENSE_SHARE = 0.25  # of the kernel; the terms have the rest
 PENALTY = 6
-BACKGROUND_WEIGHT = 1.0  # of each article that stands for the catalogue, beside a like's 1
+BACKGROUND_WEIGHT = 3.0  # of each article that stands for the catalogue, beside a like's 1
 FULL_BACKGROUND_SIZE = 5000  # in a smaller catalogue they weigh less, because they are many of the candidates too
 ENOUGH_DISLIKES = 5  # to need no background
 ROCCHIO_B, ROCCHIO_C = 0.75, 0.25

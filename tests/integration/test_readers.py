@@ -81,7 +81,9 @@ def test_a_dislike_demotes_its_like_but_keeps_the_topic(fresh):
     before = odd_ones()
     fresh.record("ann", before[0], rating=1)
     after = odd_ones()
-    assert before[0] not in after and len(after) < 2 * len(before) / 3
+    assert before[0] not in after and len(after) < len(before) - 1
+    fresh.record_all([Event("ann", id, rating=1) for id in after[:2]])
+    assert len(odd_ones()) < len(before) / 2
 
 
 def test_weights_lean_towards_what_a_reader_reads(fresh):

@@ -29,11 +29,11 @@ def test_vispubdata_loads_whole_and_recommends_sensibly(vis):
     ("criterion", "field"), [("recentness", "year"), ("authority", "citations"), ("popularity", "downloads")]
 )
 def test_raising_a_weight_moves_the_top_ten(vis, criterion, field):
-    default, raised = (
+    by_content, raised = (
         mean(hit.article[field] for hit in vis.recommend(D3, weights=w).hits)
-        for w in (None, {"similarity": 1, criterion: 3})
+        for w in ("content", {"similarity": 1, criterion: 3})
     )
-    assert raised > default
+    assert raised > by_content
 
 
 def test_every_sampled_title_finds_its_paper_first(vis):

@@ -88,7 +88,7 @@ def test_misses_cost_one_request_and_a_record_is_stored_when_first_seen(
     another_process = personalize(client_classes[0](forwarder.url), portal.settings)
     calls_for(another_process, "graph")
     _, miss, _ = calls_for(another_process, "aria")
-    assert miss.path.startswith("/esrec-features-")
+    assert miss.body.startswith(b'{"index":"esrec-features-') and miss.body.count(b"\n") == 2
 
 
 def test_changed_counts_and_edited_text_are_picked_up_at_once(portal, wrapper):
@@ -225,3 +225,12 @@ def test_anonymous_visitors_in_an_experiment_get_the_tuned_weights(portal, clien
     wrapper = personalize(client_classes[0](engine_url), portal.settings)
     report = wrapper.search(index=portal.settings.index, body=BODY, visitor="v1", esrec_explain=True)["esrec"]
     assert report["weights_source"] == "tuned" and report["weights"]["authority"] > 0.9
+
+
+def test_a_feature_index_that_cannot_answer_costs_no_search_its_order(portal, wrapper):
+    portal.embed()
+    [name] = portal.connection.request("GET", f"/{portal.stores.features.alias}/_alias")
+    portal.connection.request("POST", f"/{name}/_close")
+    reply = wrapper.search(index=portal.settings.index, body=BODY, weights="recentness=1")
+    assert reply["esrec"]["reranked"] and int(hit_ids(reply)[0].split("-")[1]) > 70
+    portal.connection.request("POST", f"/{name}/_open")

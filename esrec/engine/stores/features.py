@@ -26,7 +26,7 @@ class FeatureIndex:
 
     def search_for(self, ids: Sequence[str]) -> Search:
         body = {"query": {"ids": {"values": ids}}, "size": len(ids), "docvalue_fields": ["packed"], **DOC_VALUES_ONLY}
-        return Search(self.alias, body, may_be_missing=True)
+        return Search(self.alias, body, may_fail=True)
 
     def versions(self, ids: Sequence[str]) -> dict[str, str]:
         documents = self._connection.documents_if_any(self.alias, ids)
