@@ -44,7 +44,7 @@ def _filter(_context: click.Context, _option: click.Parameter, text: str | None)
 
 def _text(_context: click.Context, _option: click.Parameter, given: str | None) -> str | None:
     if given == "-":
-        text = sys.stdin.read(MAX_TEXT + 1)
+        text = sys.stdin.buffer.read(4 * MAX_TEXT + 4).decode("utf-8-sig", "replace")  # enough to pass the limit
     elif given and os.path.isfile(given):  # noqa: PTH113 (a Path raises for a long text)
         text = InputFile(Path(given)).head
     elif given and re.fullmatch(r"\S+\.(txt|md|tex|pdf|docx?)", given):

@@ -24,6 +24,7 @@ LEAST_MULTILINGUAL_VOCABULARY = 100_000
 
 class Model:
     def __init__(self, weights: Path, tokenizer: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is on by default, and is read on import
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 

@@ -116,7 +116,7 @@ class Plan(NamedTuple):
     @property
     def is_alert(self) -> bool:
         """Tell whether this is a reader's list of what is new, where few articles or none may suit them."""
-        return self.scenario.similar_to == "reader" and self.asks_for_new
+        return self.scenario.similar_to == "reader" and self.asks_for_new and self.request.user is not None
 
     def weighs(self, criterion: str) -> bool:
         return bool(self.weighting.weights.get(criterion))
