@@ -47,8 +47,9 @@ PERSONAL = SEARCH._replace(
     name="personal",
     label="readers' searches",
     defaults=_fit(
-        similarity=0.27, authority=0.03, popularity=0.08, recentness=0.18, interest=0.27, coread=0.13, links=0.04
+        similarity=0.3, authority=0.02, popularity=0.07, recentness=0.24, interest=0.17, coread=0.13, links=0.07
     ),
+    stand_in="interest",
 )
 TEXT = Scenario(
     name="text",
@@ -85,7 +86,7 @@ READER = Scenario(
     retrievers=("topics", "dense", "coread", "cocited"),
     fallbacks=("most read", "leading"),
     defaults=_fit(
-        similarity=0.09, authority=0.06, popularity=0.17, recentness=0.3, interest=0.15, coread=0.13, links=0.1
+        similarity=0.06, authority=0.08, popularity=0.19, recentness=0.32, interest=0.13, coread=0.12, links=0.1
     ),
     rules=("variety", "floor", "topics", "good matches"),
     leaves_out="seen",
