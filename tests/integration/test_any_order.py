@@ -85,7 +85,7 @@ def test_shuffled_orders_agree(expected, engine_url, new_index, tmp_path, seed):
 
 
 def coread_hits(engine_url, index):
-    hits = Recommender(engine_url, index).recommend(user="reader-1").hits
+    hits = Recommender(engine_url, index).recommend(user="reader-1", weights="coread=1").hits
     return {hit.article["doi"] for hit in hits if hit.criteria["coread"].indicators["overlap"]}
 
 

@@ -27,6 +27,7 @@ def keeper(engine_url, index_names):
     keeper = Recommender(engine_url, index_names())
     keeper.index(catalogue.articles())
     hostile = catalogue.articles()[81] | {"id": "hostile/1", "title": HOSTILE, "url": "javascript:pwned=1"}
+    hostile["abstract"] += " part1" * 3  # the word that only coral-1 has, which makes this its best match
     keeper.connection.request("PUT", f"/{keeper.settings.index}/_doc/hostile%2F1", hostile, refresh="true")
     keeper.experiments.start("box")
     return keeper
