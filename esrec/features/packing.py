@@ -157,7 +157,7 @@ def _parts(
         references=reference_keys,
         names=name_keys,
         work="\n".join(work).encode(),
-        texts=orjson.dumps(details),
+        texts=bytes(memoryview(orjson.dumps(details))),  # a copy, because orjson's own keeps kilobytes of spare room
     )
 
 
