@@ -1,5 +1,6 @@
 """The manual's examples run as printed."""
 
+import fcntl
 import os
 import re
 import shlex
@@ -29,8 +30,11 @@ def run(engine_url, tmp_path_factory):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    run("-m", "esrec", "demo")
-    return run
+    # The examples name one index, which `demo` makes anew, so test processes take turns.
+    with (tmp_path_factory.getbasetemp().parent / "demo.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("-m", "esrec", "demo")
+        yield run
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.splitlines()[0])
