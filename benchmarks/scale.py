@@ -74,8 +74,9 @@ def main(copies: int, readers: int, shards: int, rounds: int, keep: bool) -> Non
         model = bench.recommender.settings.embedding_model
         cost = timed_command("feedback", "import", events, shards=shards, model=model)
         print(f"Importing {readers * corpus.LIBRARY_SIZE:,} events: {cost}", flush=True)
-    cost = timed_command("recommend", "--user", "reader-0", shards=shards, model=model)
-    print(f"One `esrec recommend`, with the model: {cost}", flush=True)
+    for turn in ("the first after a change", "the next"):
+        cost = timed_command("recommend", "--user", "reader-0", shards=shards, model=model)
+        print(f"One `esrec recommend` with the model, {turn}: {cost}", flush=True)
     with multiprocessing.get_context("spawn").Pool(1) as server:
         print("Serving, first sight:", server.apply(serve, ([paper["id"] for paper in bench.sample()], readers)))
     if not keep:

@@ -33,7 +33,7 @@ class Graph:
         return Graph(self.size, self.citing[mask], self.cited[mask], self.shares_author[mask])
 
     def citations(self) -> Floats:
-        return np.bincount(self.cited, minlength=self.size).astype(float)
+        return self._counts(self.cited)
 
     def self_citations(self) -> Floats:
         return self.only(self.shares_author).citations()
@@ -46,16 +46,22 @@ class Graph:
         """
         from scipy.sparse import coo_array  # slow to import
 
-        share = DAMPING / np.maximum(np.bincount(self.citing, minlength=self.size), 1)
+        share = DAMPING / np.maximum(self._counts(self.citing), 1)
         # COO shares the two index arrays, where CSR would copy them.
-        cited_by = coo_array((np.ones(len(self.cited)), (self.cited, self.citing)), shape=(self.size, self.size))
+        links = np.ones(len(self.cited), np.float32)
+        cited_by = coo_array((links, (self.cited, self.citing)), shape=(self.size, self.size))
         rank: Floats = np.zeros(self.size)
         for _ in range(MOST_ITERATIONS):
-            received = cited_by @ ((1 + rank) * share)
-            last, rank = rank, np.asarray(received).reshape(-1)  # SciPy gives a scalar for one article
+            received = cited_by @ ((1 + rank) * share).astype(np.float32)
+            last, rank = rank, np.asarray(received, float).reshape(-1)  # SciPy gives a scalar for one article
             if np.abs(rank - last).max(initial=0) < TOLERANCE:
                 break
         return rank
+
+    def _counts(self, rows: NDArray[np.int32]) -> Floats:
+        counts = np.zeros(self.size)
+        np.add.at(counts, rows, 1)  # `bincount` would first copy the rows at twice the width
+        return counts
 
 
 def update_pagerank(index: ArticleIndex, progress: Progress) -> None:

@@ -67,7 +67,8 @@ class MetadataLoader:
         settings, venues = self._settings, self._venues()
         mappings, uuids = mappings_of(self._connection, settings.index), uuids_of(self._connection, settings.index)
         schema = (OwnSchema if is_catalogue(mappings) else AttachedSchema)(mappings, settings, venues)
-        sample = self._connection.search(settings.index, _measuring(schema, self._visible))
+        # It reads every article. The engine keeps the reply until the index changes, which spares each new process.
+        sample = self._connection.search(settings.index, _measuring(schema, self._visible), request_cache="true")
         if isinstance(schema, OwnSchema):
             schema.lacks_author_keys = bool(sample["aggregations"]["_without_keys"]["doc_count"])
         statistics = _statistics(schema, sample, settings)

@@ -3,7 +3,11 @@
 Each batch is stored as it is done, so stopping loses nothing.
 """
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
 
 from esrec.embedding.model import Model
 from esrec.engine.connection import batched
@@ -19,6 +23,7 @@ from esrec.types.report import EmbedReport, Progress
 from esrec.types.text import counted
 
 ARTICLES_PER_STEP = 128
+IDS_COMPARED = 100_000
 
 
 class Embedder:
@@ -34,12 +39,12 @@ class Embedder:
         if model:
             self._vectors.prepare(model)
         unembedded: list[str] = []
-        present: set[int] = set()  # hashes, to fit millions
+        present = array("q")  # hashes, to fit millions
         for hits in (
             self._catalog.in_batches() if only is None else map(self._catalog.hits, batched(only, LOOKUP_BATCH))
         ):
             self._progress("Storing ALVectors", len(present), size if only is None else len(only))
-            present.update(map(hash, hits))
+            present.extend(map(hash, hits))
             report.stored += self._store(hits)
             unembedded += self._unembedded(model, hits) if model else []
         self._index.refresh()
@@ -62,8 +67,11 @@ class Embedder:
         self._features.save(self._features.parts_of(stale))
         return len(stale)
 
-    def _gone(self, ids: Iterable[str], present: set[int]) -> Iterator[str]:
-        for batch in batched([id for id in ids if hash(id) not in present], LOOKUP_BATCH):
+    def _gone(self, ids: Iterable[str], present: Sequence[int]) -> Iterator[str]:
+        absent: list[str] = []
+        for batch in batched(ids, IDS_COMPARED):
+            absent += compress(batch, np.isin(list(map(hash, batch)), present, invert=True))
+        for batch in batched(absent, LOOKUP_BATCH):
             yield from set(batch).difference(self._catalog.versions(batch))  # it may have been added meanwhile
 
     def _unembedded(self, model: Model, hits: Mapping[str, Json]) -> list[str]:

@@ -142,7 +142,8 @@ class VectorStore:
             return unchanged
         # Hashes are in no order, so the first of them are a fair sample, and the same in every process.
         body = {"query": exists(keyword("packed")), "size": SAMPLE, "sort": ["text"], "docvalue_fields": ["packed"]}
-        packed = binary_values(hits_of(self._connection.search(alias, body | DOC_VALUES_ONLY)), "packed")
+        reply = self._connection.search(alias, body | DOC_VALUES_ONLY, request_cache="true")
+        packed = binary_values(hits_of(reply), "packed")
         if not packed:
             return []
         sample = from_bytes([value[: model.dimensions] for value in packed])
