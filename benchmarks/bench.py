@@ -80,12 +80,13 @@ class Bench:
     def top_ten(self, index: str, query: Json, **more: Any) -> Any:
         return self.client.search(index=index, body={"query": query, "track_total_hits": False, **more})
 
-    def hybrid(self, words: Json, vector: Any) -> Any:
+    def hybrid(self, words: Json, vector: Any, **more: Any) -> Any:
         """Send words and k-NN in one query. It is handed its text and vector: by id it takes three times as long."""
         space = self.recommender.stores.vectors.space
         assert space
         nearest = space.nearest(vector, 10).body["query"]
-        return self.top_ten(self.hybrid_index, {"bool": {"should": [words, nearest]}}, _source={"excludes": ["nearby"]})
+        query = {"bool": {"should": [words, nearest]}}
+        return self.top_ten(self.hybrid_index, query, _source={"excludes": ["nearby"]}, **more)
 
 
 def forget(pipeline: Pipeline) -> None:

@@ -13,6 +13,7 @@ from benchmarks import corpus
 from benchmarks.bench import REFERENCES, Bench
 from benchmarks.timing import Timing, print_row
 from esrec import Recommender
+from esrec.embedding.model import Passage
 from esrec.engine.indices import ensure_index
 
 REPEATS = 2
@@ -44,7 +45,7 @@ def indexing(bench: Bench) -> None:
 def embedding(bench: Bench) -> None:
     scratch = Recommender(bench.client, f"{bench.index}-scratch")
     papers = [paper for paper in bench.papers if "abstract" in paper][:: len(bench.papers) // 2 // EMBEDDED][:EMBEDDED]
-    texts = [(f"{paper['title']}. {paper['abstract']}", None) for paper in papers]
+    texts = [Passage(f"{paper['title']}. {paper['abstract']}") for paper in papers]
 
     def unembedded() -> None:
         corpus.drop(scratch)

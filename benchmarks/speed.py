@@ -1,6 +1,7 @@
 """esrec beside its peers, in one run and through one client: python -m benchmarks.speed"""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,10 +11,14 @@ from pymcdm.methods import VIKOR
 
 from benchmarks import corpus, loading, portal
 from benchmarks.bench import Bench, forget
-from benchmarks.timing import Rivals, print_heading, print_row, race
+from benchmarks.timing import Rivals, Timing, print_heading, print_row, race
 from esrec import Recommender, vikor
 from esrec.engine.queries.content import text_search
+from esrec.engine.queries.facets import aggregations
+from esrec.ranking.terms import words_of
 from esrec.types.article import Json
+from esrec.types.query import parse_query
+from tests.paths import SHARED
 
 HYBRID = "The engine's hybrid top 10"
 
@@ -30,11 +35,14 @@ def like(*examples: Json | str) -> Json:
     return {"more_like_this": {"fields": ["text"], "like": examples, **options}}
 
 
+def warm(rivals: Rivals, inputs: Sequence[Any]) -> dict[str, Timing]:
+    return race(rivals, [*inputs[len(inputs) // 2 :]] * 2)
+
+
 def warm_and_cold(name: str, peer: str, recommender: Recommender, rivals: Rivals, inputs: Sequence[Any]) -> None:
     """Time esrec, the first rival, with nothing in memory, and then on requests whose ALVectors and reader are."""
     cold = race(rivals, inputs, lambda name: forget(recommender.pipeline))
-    warm = race(rivals, [*inputs[len(inputs) // 2 :]] * 2)
-    print_row(name, peer, *warm.values())
+    print_row(name, peer, *warm(rivals, inputs).values())
     print_row("The same, cold", "The same", *cold.values())
 
 
@@ -56,19 +64,54 @@ def like_one(bench: Bench) -> None:
     warm_and_cold("Like one paper, everything on", HYBRID, bench.recommender, rivals, ids)
 
 
-def search_with_meaning(bench: Bench) -> None:
-    schema = bench.recommender.stores.catalog.schema
-
+def searching(bench: Bench, **options: Any) -> Callable[[str], object]:
     def by_esrec(words: str) -> object:
         bench.model.vector_of_query.cache_clear()
-        return bench.recommender.search(words)
+        parse_query.cache_clear()
+        return bench.recommender.search(words, **options)
 
-    rivals: Rivals = {
-        "esrec": by_esrec,
-        "hybrid": lambda words: bench.hybrid(text_search(schema, words), bench.model.vector(words)),
-    }
+    return by_esrec
+
+
+def search_with_meaning(bench: Bench) -> None:
+    schema = bench.recommender.stores.catalog.schema
+    counting = {"track_total_hits": True, "aggs": aggregations(schema)}
     queries = [words for words in bench.queries() if bench.model.vector(words) is not None]
+
+    def hybrid(words: str, **more: Any) -> object:
+        return bench.hybrid(text_search(schema, words), bench.model.vector(words), **more)
+
+    rivals: Rivals = {"esrec": searching(bench, facets=False), "hybrid": hybrid}
     warm_and_cold("Search with meaning", f"{HYBRID}, both embedding the query", bench.recommender, rivals, queries)
+    rivals = {"esrec": searching(bench), "hybrid": partial(hybrid, **counting)}
+    print_row("The same with its total and facets", "The same, with them too", *warm(rivals, queries).values())
+
+
+def other_searches(bench: Bench) -> None:
+    """Time a Boolean query, a paragraph and a Chinese query, none with facets."""
+    schema, search = bench.recommender.stores.catalog.schema, searching(bench, facets=False)
+    titles = [words for paper in bench.sample() if len(words := words_of(paper["title"])) >= 4]
+    booleans = [f"({a} OR {b[:5]}*) AND {c} NOT survey" for a, b, c, *_ in titles if len(b) > 2]
+    rivals: Rivals = {
+        "esrec": search,
+        "engine": lambda text: bench.top_ten(bench.index, {"query_string": {"query": text, "default_field": "text"}}),
+    }
+    print_row("A Boolean query", "`query_string`, with no meaning", *warm(rivals, booleans).values())
+
+    abstracts = [paper["abstract"][:1000] for paper in bench.sample() if len(paper.get("abstract", "")) > 500]
+    rivals = {"esrec": search, "hybrid": lambda text: bench.hybrid(like(text), bench.model.vector(text))}
+    in_english = [text for text in abstracts if bench.model.vector(text) is not None]
+    print_row("A paragraph", f"{HYBRID}, both embedding it", *warm(rivals, in_english).values())
+
+    chinese = Recommender(bench.client, f"{bench.index}-chinese", embedding_model="none")
+    papers = list(map(json.loads, (SHARED / "data/csl-chinese.jsonl").read_text().splitlines()))
+    chinese.index([*papers, SHARED / "data/cnki-papers.csv"])
+    rivals = {
+        "esrec": partial(chinese.search, facets=False),
+        "plain": lambda words: bench.top_ten(chinese.settings.index, text_search(schema, words)),
+    }
+    keywords = [" ".join(paper["keywords"][:2]) for paper in papers[: 2 * bench.rounds]]
+    print_row("A Chinese query, on 16,000 articles", "The plain search", *warm(rivals, keywords).values())
 
 
 def readers_list(bench: Bench) -> None:
@@ -98,6 +141,7 @@ GROUPS = {
     "words": like_one_by_words,
     "like": like_one,
     "search": search_with_meaning,
+    "queries": other_searches,
     "reader": readers_list,
     "vikor": ranking,
     "index": loading.indexing,

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from esrec import Recommender
-from esrec.embedding.model import Model
+from esrec.embedding.model import Model, Passage
 from esrec.engine.indices import Additions, ensure_index
 from esrec.engine.stores.vectors import Embedded
 from esrec.features.packing import text_to_embed
@@ -27,7 +27,7 @@ def title_vectors(model: Model, papers: list[Article], cache: Path) -> Vector:
             np.array(
                 [
                     v if v is not None else model.vector("a title")
-                    for v in model.vectors([(p["title"], None) for p in papers])
+                    for v in model.vectors([Passage(p["title"]) for p in papers])
                 ]
             ),
         )

@@ -13,7 +13,7 @@ from esrec.errors import ConfigError
 from esrec.types.article import Json
 
 FORMAT = 3  # of indices, exported profiles and esrec.toml
-NO_MODEL = "none"
+DEFAULT_MODEL, NO_MODEL = "Xenova/all-MiniLM-L6-v2", "none"
 DEFAULT_FILE = Path("esrec.toml")
 
 Learner: TypeAlias = Literal["fitted", "history", "rocchio", "widrow-hoff"]
@@ -81,7 +81,7 @@ class Settings(BaseSettings):
     criteria: dict[str, CriterionSettings] = {}
     similarity: Literal["bm25", "cosine"] = "bm25"
     scale: Literal["log", "linear"] = "log"
-    embedding_model: str = Field("Xenova/all-MiniLM-L6-v2", min_length=1)
+    embedding_model: str = Field(DEFAULT_MODEL, min_length=1)
 
     cache_mb: float = Field(256, ge=1, allow_inf_nan=False)
 

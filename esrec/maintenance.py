@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from esrec.catalog.change import Change
+from esrec.catalog.change import EMBEDDED_FIELDS, Change
 from esrec.catalog.indexer import Indexer
 from esrec.config import NO_MODEL
 from esrec.embedding.model import Model, load_model, model_if_any
@@ -14,7 +14,7 @@ from esrec.pipeline import Pipeline
 from esrec.types.article import LevelKind, LevelTable
 from esrec.types.report import EmbedReport, IndexReport, Progress, ignore_progress
 
-TRAINED_FIELDS = ("title", "abstract", "keywords", "authors", "references", "doi")
+TRAINED_FIELDS = (*EMBEDDED_FIELDS, "authors", "references", "doi")
 
 
 class Maintenance:

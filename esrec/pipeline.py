@@ -5,12 +5,11 @@ own hits, and the tuner and the evaluator, use its steps.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from itertools import chain
 from time import perf_counter, time
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +21,8 @@ from esrec.engine.stores.bundle import Stores
 from esrec.experiments.interleaving import Enrolment, impression_of, interleaved, takes_part
 from esrec.features.store import Features, FeatureStore
 from esrec.ranking.alvectors import ALVectors, PackedALVector
-from esrec.ranking.content import SURE_COSINE, nearest_of
-from esrec.ranking.explain import basis_of, hits_on, notes_on, why_short
-from esrec.ranking.plan import NOBODY, Candidates, Content, Page, Plan, Reader, Seeds
+from esrec.ranking.content import SURE_COSINE
+from esrec.ranking.plan import NOBODY, Candidates, Content, Plan, Reader, Seeds
 from esrec.ranking.rank import Ranked, rank
 from esrec.ranking.terms import is_long
 from esrec.ranking.weights import Weigher
@@ -32,9 +30,11 @@ from esrec.readers.building import ProfileBuilder
 from esrec.readers.cache import ReaderCache
 from esrec.readers.erasure import Eraser
 from esrec.readers.profiles import ProfileWriter
+from esrec.results import RankedList, result_of
 from esrec.retrieval.executor import Check, retrieve
-from esrec.retrieval.retrievers import Query, Retriever, proposing
-from esrec.retrieval.spelling import suggestion_for
+from esrec.retrieval.query import Query, Retriever
+from esrec.retrieval.retrievers import proposing
+from esrec.retrieval.spelling import Suggestion, suggestion_for
 from esrec.scenarios import Scenario, as_in_the_paper, scenario_of
 from esrec.types.experiment import new_request_id
 from esrec.types.identity import digest
@@ -46,7 +46,9 @@ from esrec.types.vectors import unit_rows
 QUERY_WORDS = 25  # of a text or the liked articles, which the engine finds candidates by
 NEW_YEARS = 2  # the last may have only just begun
 REMEMBERED_NAMES = 10_000
-NAMING_A_LIST = [field.name for field in fields(Request) if field.name not in ("page", "k", "new", "visibility")]
+NAMING_A_LIST = [
+    field.name for field in fields(Request) if field.name not in ("page", "k", "new", "visibility", "facets")
+]
 
 
 class Outdated(Exception):
@@ -66,19 +68,6 @@ class Stopwatch:
         self._last = now
 
 
-class _List(NamedTuple):
-    """Holds a request's whole list, before any article is fetched."""
-
-    ranked: Ranked
-    ids: Sequence[str]  # in the order to show
-    rows: Sequence[int]  # of the page, among the candidates
-    request_id: str
-    catalog: Catalog  # as the visitor may see it
-    features: Features
-    suggestion: str | None
-    respelled: bool
-
-
 class Pipeline:
     def __init__(self, stores: Stores, features: FeatureStore | None = None) -> None:
         self.stores = stores
@@ -93,7 +82,7 @@ class Pipeline:
 
     def serve(self, request: Request) -> Result:
         watch = Stopwatch()
-        result = _result(self._list(request, watch), request)
+        result = result_of(self._list(request, watch), request)
         watch.lap("fetch")
         result.seconds = watch.seconds
         return result
@@ -101,14 +90,14 @@ class Pipeline:
     def ranked_ids(self, request: Request) -> list[str]:
         return list(self._list(request, Stopwatch()).ids)
 
-    def _list(self, request: Request, watch: Stopwatch) -> _List:
+    def _list(self, request: Request, watch: Stopwatch) -> RankedList:
         self.stores.catalog.require_servable()
         try:
             return self._make_list(request, watch, from_memory=True)
         except Outdated:
             return self._make_list(request, watch, from_memory=False)
 
-    def _make_list(self, request: Request, watch: Stopwatch, from_memory: bool) -> _List:
+    def _make_list(self, request: Request, watch: Stopwatch, from_memory: bool) -> RankedList:
         features, checks, stores = self.features.view(), list[Check](), self._stores_for(request)
         reader = self._reader(request.user, checks if from_memory else None)
         if request.library:
@@ -123,14 +112,13 @@ class Pipeline:
         watch.lap("retrieve")
         ranked = self.rank(plan, enrolment, reader, candidates, alvectors)
 
-        suggestion, respelled = _suggestion(ranked, stores.catalog), False
-        if suggestion and _finds_nothing(ranked):
-            corrected = self.plan(replace(request, query=suggestion), reader, features)._replace(
-                weighting=plan.weighting
-            )
-            candidates, alvectors = retrieve(corrected, reader, stores, features, retrievers)
-            if respelled := bool(candidates.scores.any()):
-                ranked = self.rank(corrected, enrolment, reader, candidates, alvectors)
+        def ranked_instead(other: Request) -> Ranked:
+            other_plan = self.plan(other, reader, features)._replace(weighting=plan.weighting)
+            return self.rank(other_plan, enrolment, reader, *retrieve(other_plan, reader, stores, features, retrievers))
+
+        suggestion = suggestion_for(stores.catalog, ranked.case)
+        if request.query and not request.as_typed:
+            ranked = _mended(ranked, suggestion, ranked_instead)
 
         order, rows = earlier or order_of(ranked, enrolment), ranked.order[start : start + request.k]
         if earlier:
@@ -140,7 +128,9 @@ class Pipeline:
             stores.orders.keep(key, order)
         request_id = self.log_shown(ranked, order, rows, start + 1)
         watch.lap("rank")
-        return _List(ranked, order.ids, rows, request_id, stores.catalog, features, suggestion, respelled)
+        return RankedList(
+            ranked, order.ids, rows, request_id, stores.catalog, features, suggestion.query if suggestion else None
+        )
 
     def plan(
         self,
@@ -161,7 +151,7 @@ class Pipeline:
         corpus = features.corpus(self.stores.profiles.counts.get())
         # The engine's scores rest on how many records have each word, hidden ones included.
         has_secrets = bool(request.visibility) or self.stores.catalog.has_secrets
-        by_own_terms = has_secrets or corpus.settings.similarity == "cosine" or is_long(request.parsed.words)
+        by_own_terms = has_secrets or corpus.settings.similarity == "cosine" or corpus.is_multilingual
         content = Content() if portals else _content_of(request, liked, features, by_own_terms)
         seeds = _seeds_of(liked) if liked else reader.seeds
         plan = Plan(
@@ -257,40 +247,17 @@ def _key_of_list(request: Request, reader: Reader) -> str | None:
     return digest(asked, bool(request.new), reader.profile.stated_weights, reader.profile.stated_interests)
 
 
-def _suggestion(ranked: Ranked, catalog: Catalog) -> str | None:
-    case = ranked.case
-    if not case.candidates.rare_words or case.first_rows:
-        return None
-    return suggestion_for(catalog, case.plan.request.query or "", case.candidates.rare_words)
-
-
-def _result(made: _List, request: Request) -> Result:
-    """Fetch the page's articles, and explain them."""
-    ranked, rows, start = made.ranked, made.rows, (request.page - 1) * request.k
-    case, weighting, ids = ranked.case, ranked.weighting, ranked.case.features.ids
-    nearest = _nearest_liked(ranked, rows, made.features)
-    mentioned = [name for name in nearest.values() if name in case.reader.profile.learned.exemplars]
-    articles = made.catalog.articles(list(dict.fromkeys([*(ids[row] for row in rows), *mentioned])))
-    notes = notes_on(ranked) + ([why_short(ranked, len(made.ids))] if len(made.ids) < start + request.k else [])
-    if made.suggestion:
-        instead = f"No article matches “{request.query}”, so these are the hits for “{made.suggestion}”."
-        notes.insert(0, instead if made.respelled else f"Did you mean “{made.suggestion}”?")
-    return Result(
-        request=made.request_id,
-        hits=hits_on(ranked, rows, start + 1, Page(articles, nearest)),
-        weights=weighting.weights,
-        weights_source=weighting.source,
-        v=weighting.v,
-        basis=basis_of(ranked),
-        candidates=len(made.ids),
-        page=request.page,
-        compromise=[ids[row] for row in ranked.ranking.compromise],
-        notes=notes,
-        partial=case.candidates.partial,
-        wanted_weights=weighting.wanted,
-        suggestion=made.suggestion,
-        respelled=made.respelled,
-    )
+def _mended(ranked: Ranked, suggestion: Suggestion | None, ranked_for: Callable[[Request], Ranked]) -> Ranked:
+    """Search again where a query needs it: with its spelling corrected, and then with its strictness relaxed."""
+    request = ranked.case.plan.request
+    if suggestion and (suggestion.is_sure or _finds_nothing(ranked)):
+        request = replace(request, query=suggestion.query)
+        if (respelled := ranked_for(request)).case.candidates.scores.any():
+            return respelled
+    can_be_relaxed = request.parsed.relaxed().conditions != request.parsed.conditions
+    if not ranked.order and can_be_relaxed and (relaxed := ranked_for(replace(request, relaxed=True))).order:
+        return relaxed
+    return ranked
 
 
 def _check_liked(catalog: Catalog, query: Query) -> Steps[None]:
@@ -314,16 +281,17 @@ def _seeds_of(liked: Sequence[PackedALVector]) -> Seeds:
 
 
 def _content_of(request: Request, liked: Sequence[PackedALVector], features: Features, by_own_terms: bool) -> Content:
-    """Describe what a request asks for. The engine scores a query's words itself, unless it goes `by_own_terms`."""
+    """Describe what a request asks for. A short query needs no terms of esrec's own, unless it goes `by_own_terms`."""
     typed = request.text or request.parsed.words
-    if not liked and not request.text and not (typed and by_own_terms):
-        return Content(embedding=features.embed(typed))
+    is_short_query = bool(request.query) and not is_long(typed)
+    if not (liked or typed) or (is_short_query and not by_own_terms):
+        return Content(embedding=features.embed(typed), is_short_query=is_short_query)
     rows = [*liked, *([features.of_text("", typed, features.embed(typed))] if typed else [])]
     examples, term_weights = features.as_arrays(rows), features.metadata.terms.weights
     words = [word for row in rows for word in row.details.words or [""]]
     terms, query_words = term_weights.likeness(examples.terms, words, QUERY_WORDS)
     total = np.nansum(examples.embeddings, axis=0)
-    return Content(liked, terms, query_words, unit_rows(total) if total.any() else None)
+    return Content(liked, terms, query_words, unit_rows(total) if total.any() else None, is_short_query)
 
 
 def _for_what_is_new(request: Request, features: Features) -> Request:
@@ -340,19 +308,8 @@ def _for_what_is_new(request: Request, features: Features) -> Request:
 def _finds_nothing(ranked: Ranked) -> bool:
     """Tell whether nothing matches. A word that no article has is no slip if the model is sure of what it means."""
     case, embedding = ranked.case, ranked.case.plan.content.embedding
-    is_understood = embedding is not None and (case.features.dense_dot(embedding) >= SURE_COSINE).any()
-    return not case.candidates.scores.any() and not is_understood
-
-
-def _nearest_liked(ranked: Ranked, rows: Sequence[int], features: Features) -> dict[int, str]:
-    """Find what each hit is close to in the reader's library or interests, for its reasons."""
-    case = ranked.case
-    mean, ids = case.plan.corpus.mean_embedding, case.reader.profile.learned.exemplars
-    is_for_reader = "interest" in case.measures or case.plan.scenario.similar_to == "reader"
-    if mean is None or not is_for_reader or not rows:
-        return {}
-    exemplars = list(filter(None, map(features.cache.get, ids)))
-    if len(exemplars) < len(ids):
-        exemplars = [row for _, row in sorted(features.of_ids(ids).items(), key=lambda item: ids.index(item[0]))]
-    nearest = nearest_of(case.reader, case.features.embeddings_of(rows), features.as_arrays(exemplars), mean)
-    return {row: name for row, name in zip(rows, nearest, strict=True) if name}
+    if case.candidates.scores.any() or case.exact:
+        return False
+    return (
+        embedding is None or not (case.plan.corpus.calibration(case.features.dense_dot(embedding)) >= SURE_COSINE).any()
+    )

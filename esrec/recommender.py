@@ -42,7 +42,7 @@ from esrec.types.history import History
 from esrec.types.identity import UserId, id_text, normal_name
 from esrec.types.profile import Profile
 from esrec.types.report import Edit, EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
-from esrec.types.request import Options, Request, check_count, interests_in, names_in
+from esrec.types.request import Options, Request, SearchOptions, check_count, check_interests, interests_in, names_in
 from esrec.types.result import Feedback, LibraryPage, Overview, ReaderSummary, Result
 
 LISTED_VENUES = 200
@@ -115,9 +115,10 @@ class Recommender:
         """
         return self.pipeline.serve(self._request(like=like, text=text, user=user, **options))
 
-    def search(self, query: str, *, user: UserId | None = None, **options: Unpack[Options]) -> Result:
-        """Search by words, with any "phrase", -word or author:Name. It also finds what the reader has read.
+    def search(self, query: str, *, user: UserId | None = None, **options: Unpack[SearchOptions]) -> Result:
+        """Search by words, a name, a title, a citation or an identifier. It also finds what the reader has read.
 
+        The query may hold "a phrase", -word, word*, AND, OR, NOT, brackets, author:, title:, venue: and year:.
         Its other arguments, its result and its errors are those of `recommend`.
         """
         return self.pipeline.serve(self._request(query=query or "", user=user, **options))
@@ -346,6 +347,7 @@ class Recommender:
         user = id_text(user, "user")
         begun = time_begun()
         added = [*interests_in(add_interests), *(self._profile(user).interest_muting(n) for n in mute_topics)]
+        check_interests([*added, *interests_in(interests or ())])
         parsed = self.pipeline.weigher.parse(weights) if weights else {}
 
         def stated(profile: Profile) -> Profile:

@@ -39,7 +39,10 @@ SEARCH = Scenario(
     label="searches",
     basis="the query",
     similar_to="query",
-    retrievers=("lexical", "known item", "author", "rare words", "dense", "reader's matches", "coread", "cocited"),
+    retrievers=(
+        *("lexical", "known item", "author", "rare words", "counts"),
+        *("dense", "reader's matches", "coread", "cocited"),
+    ),
     defaults=_fit(similarity=0.76, authority=0.1, popularity=0.08, recentness=0.06),
     rules=("floor", "known items"),
 )
@@ -109,5 +112,5 @@ def scenario_of(request: Request, knows_reader: bool) -> Scenario:
 
 def as_in_the_paper(scenario: Scenario) -> Scenario:
     """Return the published method: the candidates are the best by their words, and the order is that of Q."""
-    by_words = tuple(name for name in scenario.retrievers if name in ("lexical", "topics"))
+    by_words = tuple(name for name in scenario.retrievers if name in ("lexical", "topics", "counts"))
     return scenario._replace(retrievers=by_words, defaults=PAPERS_EXAMPLE, rules=(), added_interest=0)

@@ -24,7 +24,7 @@ LINKING_FIELDS = (
     *("id", "doi", "aliases", "authors", "references", "work_keys", "year", "month", "version_order"),
     *("venue", "type", "notice"),
 )
-EMBEDDED_FIELDS = ("title", "abstract", "keywords")
+EMBEDDED_FIELDS = ("title", "abstract", "keywords", "other_titles", "other_abstracts")
 
 
 class Change:

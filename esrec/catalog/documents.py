@@ -14,17 +14,18 @@ from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.engine.stores.state import LevelStore
 from esrec.formats.level_matching import affiliation_rank, author_rank, venue_level
 from esrec.types.article import Article, LevelKind, LevelTable
-from esrec.types.identity import KEY_FIELDS, fingerprint, title_digest
+from esrec.types.identity import KEY_FIELDS, fingerprint, plain_fingerprint, title_digest
 from esrec.types.notices import notice_in
 from esrec.types.people import keys_of_author
 from esrec.types.report import IndexReport, Progress
+from esrec.types.scripts import language_of
 
 LEVEL_FIELDS: dict[LevelKind, str] = {
     "venue": "venue_level",
     "author": "author_rank",
     "affiliation": "affiliation_rank",
 }
-DERIVED = ("title_key", "fingerprint", "author_keys", "published", "work_keys")
+DERIVED = ("title_key", "title_language", "fingerprint", "plain_fingerprint", "author_keys", "published", "work_keys")
 SHOWN_VENUES = 10
 
 
@@ -65,13 +66,19 @@ class Levels:
 
 def with_derived(article: Article, levels: Levels) -> Article:
     derived: Article = {"title_key": title_digest(article["title"]), "fingerprint": fingerprint(article)}
+    if others := article.get("other_titles"):
+        derived["title_key"] = [derived["title_key"], *map(title_digest, others)]
+    if "language" not in article and (language := language_of(article["title"])):
+        derived["title_language"] = language
+    if (plain := plain_fingerprint(article)) != derived["fingerprint"]:
+        derived["plain_fingerprint"] = plain
     if "authors" in article:
         derived["author_keys"] = list(dict.fromkeys(chain.from_iterable(map(keys_of_author, article["authors"]))))
     if "year" in article:
         derived["published"] = article["year"] * 100 + article.get("month", 0)
     if keys := work_keys(article):
         derived["work_keys"] = keys
-    return levels.given_to(article | derived)
+    return levels.given_to({key: value for key, value in article.items() if key not in DERIVED} | derived)
 
 
 def as_sourced(document: Article) -> Article:
@@ -85,7 +92,7 @@ def as_stored(sourced: Article, levels: Levels) -> Article:
     """Return the document to store, with the article's corrections applied."""
     if not (corrections := sourced.get("corrections")):
         return sourced
-    underived = _without_blanks(levels.taken_from(sourced) | dict.fromkeys(DERIVED) | corrections)
+    underived = _without_blanks(levels.taken_from(sourced) | corrections)
     corrected = _without_blanks(with_derived(underived, levels) | corrections)
     if corrected["fingerprint"] != sourced["fingerprint"]:  # the sources' records must go on finding it
         corrected["aliases"] = [*sourced.get("aliases", ()), sourced["fingerprint"]]

@@ -10,7 +10,7 @@ from esrec.catalog.provenance import KEY_LENGTH, has_provenance, names_of, quali
 from esrec.catalog.versions import abstracts_differ, are_versions, first_authors_differ, years_apart
 from esrec.formats.level_matching import could_be_one_venue
 from esrec.types.article import Article
-from esrec.types.identity import arxiv_id, fingerprint
+from esrec.types.identity import arxiv_id, fingerprint, plain_fingerprint
 from esrec.types.text import title_key
 
 BY_PROVENANCE, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
@@ -82,6 +82,15 @@ def retitled(old: Article, new: Article) -> bool:
     return shorter != longer and not gained_subtitle
 
 
+def is_translation(one: str, other: str) -> bool:
+    """Return whether two titles or abstracts of one paper are in two scripts."""
+    return _is_latin(one) != _is_latin(other)
+
+
+def _is_latin(text: str) -> bool:
+    return len(text.encode("ascii", "ignore")) > len(text) / 2
+
+
 def _strength(arrival: Arrival, old: Article) -> float:
     """Score how surely the record is this article. 0 means that it is another paper."""
     new = arrival.article
@@ -120,7 +129,7 @@ def _is_revision(arrival: Arrival, old: Article) -> bool:
 def _shares_fingerprint(arrival: Arrival, old: Article) -> bool:
     """Return whether title, year and first author match. A title alone will do only if nothing better can be had."""
     new = arrival.article
-    if fingerprint(new) != fingerprint(old) or first_authors_differ(new, old):
+    if plain_fingerprint(new) != plain_fingerprint(old) or first_authors_differ(new, old):
         return False
     is_correction = has_provenance(old, arrival.key) and not arrival.is_repeat(old)
     if not is_correction and _are_at_two_venues(new, old):
@@ -154,8 +163,8 @@ def _are_two_on_arxiv(one: Article, other: Article) -> bool:
 
 
 def _are_two_chapters(one: Article, other: Article) -> bool:
-    """Return whether records with one DOI are two chapters of a book. A title in another script is a translation."""
-    if not retitled(one, other) or title_key(one["title"]).isascii() != title_key(other["title"]).isascii():
+    """Return whether records with one DOI are two chapters of a book."""
+    if not retitled(one, other) or is_translation(one["title"], other["title"]):
         return False
     if first_authors_differ(one, other):
         return _likeness(one, other) < SLIP

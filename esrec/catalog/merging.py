@@ -11,7 +11,7 @@ from typing import Any
 
 from esrec.catalog.change import Change
 from esrec.catalog.documents import as_sourced, forms_of, keys_of, with_derived
-from esrec.catalog.matching import Arrival, find_match, find_overridden, is_another_record, retitled
+from esrec.catalog.matching import Arrival, find_match, find_overridden, is_another_record, is_translation, retitled
 from esrec.catalog.provenance import names_of, provenance_entry, provenance_without, source_hash
 from esrec.catalog.versions import is_preprint
 from esrec.types.article import BOOKKEEPING, COUNT_KEYS, Article, Record, united
@@ -21,7 +21,7 @@ from esrec.types.text import title_key
 
 INHERITED_IN_A_REBUILD = ("arrived", "corrections", "corrected")
 MOST_NAMESAKES = 20  # with one title, year and first author, that a record is compared with
-UNITED = ("keywords", "references", "issn", "version_of", "retracts")
+UNITED = ("keywords", "references", "issn", "version_of", "retracts", "identifiers", "other_titles", "other_abstracts")
 FULLEST = ("authors", "affiliations")
 
 
@@ -167,7 +167,16 @@ def _merge(old: Article, arrival: Arrival) -> Article:
     merged = old | new if _takes_the_lead(old, arrival) else new | old
     for key in old.keys() & new.keys():
         merged[key] = _combined(key, old[key], new[key], merged[key])
-    return merged | {"id": old["id"]}
+    return merged | _translations(merged, old, new) | {"id": old["id"]}
+
+
+def _translations(merged: Article, old: Article, new: Article) -> Article:
+    """Keep the title and the abstract that lost, if they are in another script than those that won."""
+    kept = {}
+    for key, others in (("title", "other_titles"), ("abstract", "other_abstracts")):
+        if lost := [one[key] for one in (old, new) if key in one and is_translation(one[key], merged[key])]:
+            kept[others] = [text for text in united(merged.get(others, []), lost) if text != merged[key]]
+    return kept
 
 
 def _with_provenance(merged: Article, old: Article, arrival: Arrival) -> Article:

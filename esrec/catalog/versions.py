@@ -16,7 +16,7 @@ from esrec.engine.stores.article_writes import ARTICLES_PER_BATCH, ArticleIndex
 from esrec.formats.level_matching import is_side_event
 from esrec.types.article import FROM_VERSIONS, Article
 from esrec.types.identity import arxiv_doi, arxiv_id, digest, normal_doi
-from esrec.types.people import given_names_differ, surname
+from esrec.types.people import given_names_differ, surname, surname_as_written
 from esrec.types.text import fold, title_key
 
 LEAST_TITLE_BYTES = 18  # a shorter title, such as "Introduction", names many works
@@ -37,7 +37,8 @@ def work_keys(article: Article) -> list[str]:
     keys += [RETRACTS + doi for doi in article.get("retracts", ())]
     title = title_key(article.get("title", ""))
     if "authors" in article and len(title.encode()) >= LEAST_TITLE_BYTES:
-        keys.append(digest(title, surname(article["authors"][0])))
+        first = article["authors"][0]
+        keys += [digest(title, name) for name in dict.fromkeys([surname_as_written(first), surname(first)])]
     return [key for key in keys if key]
 
 

@@ -21,6 +21,7 @@ from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
 from esrec.types.article import Article, Json
 from esrec.types.notices import LABELS
+from esrec.types.query import years_in
 from esrec.types.request import MAX_TEXT
 from esrec.types.result import Feedback, Hit, Result, Score
 
@@ -30,10 +31,9 @@ Format = Literal["table", "json", "bibtex", "ris", "csv"]
 def _years(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[int | None, int | None] | None:
     if text is None:
         return None
-    if not (match := re.fullmatch(r"(\d{4})?\s*(-|–|\.\.|:)?\s*(\d{4})?", text.strip())) or not (match[1] or match[3]):
+    if not (years := years_in(text)):
         raise click.BadParameter("write 2019, 2015-2020, 2015- or -2000.")
-    first, last = match[1], match[3] if match[2] else match[1]
-    return int(first) if first else None, int(last) if last else None
+    return years
 
 
 def _filter(_context: click.Context, _option: click.Parameter, text: str | None) -> Json | None:
@@ -99,13 +99,15 @@ def recommend(settings: Settings, explain: bool, format: Format, as_json: bool, 
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
+@click.option("--as-typed", is_flag=True, help="Neither correct the spelling nor relax a query that finds nothing.")
 @ranking_options
 def search(
     settings: Settings, query: tuple[str, ...], explain: bool, format: Format, as_json: bool, **request: Any
 ) -> None:
     """Search for words, a name, a title, a DOI or an id, and rank the hits by a reader's weights.
 
-    The query may hold "a phrase", -word and author:Name. Quote it whole, so that the shell passes those on.
+    The query may hold "a phrase", -word, word*, AND, OR, NOT, brackets, author:, title:, venue: and year:. Quote it
+    whole, so that the shell passes those on.
     """
     _print_hits(Recommender(config=settings).search(" ".join(query), **request), "json" if as_json else format, explain)
 
@@ -216,7 +218,10 @@ def _value(score: Score, worst: float) -> Text:
 def _description(hit: Hit, explain: bool) -> Text:
     notice = hit.article.get("notice")
     mark = f"[{LABELS.get(notice, notice)}] " if notice else ""
-    text = Text.assemble((mark, "bold red"), (hit.title, "bold"), " (exact match)" * hit.exact_match)
+    title = Text(hit.title, "bold")
+    for start, end in hit.highlights.get("title", ()):
+        title.stylize("underline", start, end)
+    text = Text.assemble((mark, "bold red"), title, " (exact match)" * hit.exact_match)
     facts = [_byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
     facts += [] if hit.good_match else ["a weak match"]
     facts += [f"also as {', '.join(hit.article['versions'])}"] if "versions" in hit.article else []

@@ -12,6 +12,7 @@ from esrec.engine.connection import Connection
 from esrec.engine.migrations import mapping_upgrade
 from esrec.errors import AccessDenied, ConfigError, EngineError, ForeignIndex, MissingIndex
 from esrec.types.article import Json
+from esrec.types.scripts import plain_forms
 
 IndexKind: TypeAlias = Literal[
     "articles", "events", "features", "impressions", "orders", "profiles", "ranks", "state", "vectors"
@@ -145,7 +146,9 @@ def create_index(
     }
     body["settings"] |= {setting: count for setting, count in chosen.items() if count is not None}
     body["aliases"] = {alias: {"is_write_index": True}}  # the engine allows one such index, which settles races
-    if kind == "articles" and settings.analyzer != "scholarly":
+    if kind == "articles" and settings.analyzer == "scholarly":
+        body["settings"]["analysis"]["char_filter"]["plain_forms"] = _replacing(plain_forms())
+    elif kind == "articles":
         del body["settings"]["analysis"]
         for field in body["mappings"]["properties"].values():
             if "analyzer" in field:
@@ -165,6 +168,15 @@ def create_index(
                 "Set ESREC_ANALYZER to one that it has, such as `stop` or `standard`."
             ) from error
         raise
+
+
+def _replacing(forms: Mapping[str, str]) -> Json:
+    """Make a character filter. Its rules are escaped, because they hold signs such as = and >."""
+
+    def escaped(text: str) -> str:
+        return "".join(f"\\u{ord(character):04x}" for character in text)
+
+    return {"type": "mapping", "mappings": [f"{escaped(old)}=>{escaped(new)}" for old, new in forms.items()]}
 
 
 def _put_index(connection: Connection, name: str, body: Json) -> None:

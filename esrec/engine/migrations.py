@@ -7,9 +7,10 @@ until it is next written. Readers of a document ignore keys that they do not kno
 from datetime import UTC, datetime
 
 from esrec.config import FORMAT
-from esrec.types.article import Json
+from esrec.types.article import Json, LevelTable
 from esrec.types.history import DISMISSED, SAVED, History, Verdict
 from esrec.types.profile import Profile
+from esrec.types.scripts import plain_letters
 
 FIRST_MOMENT = "1970-01-01T00:00:00+00:00"
 
@@ -18,9 +19,22 @@ def mapping_upgrade(mapping: Json, template: Json) -> Json | None:
     """Return what to put to an index's mapping, if anything."""
     mark, known = mapping["_meta"]["esrec"], mapping.get("properties", {})
     missing = {name: field for name, field in template.get("properties", {}).items() if name not in known}
+    for name, field in missing.items():
+        if "analyzer" in field:  # an index has only the analysers that it was created with
+            missing[name] = field | _analyzers_of(known["abstract"])
     if mark["format"] == FORMAT and not missing:
         return None
     return {"_meta": {"esrec": mark | {"format": FORMAT}}} | ({"properties": missing} if missing else {})
+
+
+def _analyzers_of(field: Json) -> Json:
+    analyzer = field.get("analyzer", "standard")
+    return {"analyzer": analyzer, "search_analyzer": field.get("search_analyzer", analyzer)}
+
+
+def current_author_levels(table: LevelTable) -> LevelTable:
+    """Convert a table of authors, whose keys kept such letters as ø and ł before format 3."""
+    return LevelTable({plain_letters(key): level for key, level in table.by_name.items()})
 
 
 def current_event(source: Json) -> Json:

@@ -3,13 +3,14 @@
 Each batch is stored as it is done, so stopping loses nothing.
 """
 
+import logging
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 
-from esrec.embedding.model import Model
+from esrec.embedding.model import MOSTLY_FOREIGN, Model, Passage
 from esrec.engine.connection import batched
 from esrec.engine.fields.schema import versions_of
 from esrec.engine.stores.articles import LOOKUP_BATCH
@@ -18,12 +19,13 @@ from esrec.engine.stores.vectors import Embedded
 from esrec.features.packing import text_to_embed
 from esrec.features.store import Features
 from esrec.types.article import Json
-from esrec.types.identity import digest
 from esrec.types.report import EmbedReport, Progress
 from esrec.types.text import counted
 
 ARTICLES_PER_STEP = 128
 IDS_COMPARED = 100_000
+
+log = logging.getLogger("esrec")
 
 
 class Embedder:
@@ -58,6 +60,8 @@ class Embedder:
             if only is None:
                 self._vectors.delete(model, self._gone(self._vectors.ids(model), present))
             report.waiting = max(size - self._vectors.count(model), 0)
+            if report.foreign and self._vectors.count_foreign(model) > size / 2:
+                log.warning("%s", MOSTLY_FOREIGN)
         return unembedded
 
     def _store(self, hits: Mapping[str, Json]) -> int:
@@ -76,7 +80,7 @@ class Embedder:
 
     def _unembedded(self, model: Model, hits: Mapping[str, Json]) -> list[str]:
         embedded = self._vectors.texts(model, list(hits))
-        return [id for id, hit in hits.items() if id not in embedded or embedded[id] != digest(*self._text_of(hit))]
+        return [id for id, hit in hits.items() if id not in embedded or embedded[id] != self._text_of(hit).hash]
 
     def _embed(self, model: Model, ids: Sequence[str], report: EmbedReport) -> None:
         for step, batch in enumerate(batched(ids, ARTICLES_PER_STEP)):
@@ -84,11 +88,11 @@ class Embedder:
             texts = {id: self._text_of(hit) for id, hit in self._catalog.hits(batch).items()}
             vectors = model.vectors(list(texts.values()))
             pairs = zip(texts.items(), vectors, strict=True)
-            self._vectors.save(model, [Embedded(id, digest(*text), vector) for (id, text), vector in pairs])
+            self._vectors.save(model, [Embedded(id, text.hash, vector) for (id, text), vector in pairs])
             foreign = sum(vector is None for vector in vectors)
             report.foreign += foreign
             report.embedded += len(vectors) - foreign
 
-    def _text_of(self, hit: Json) -> tuple[str, str | None]:
+    def _text_of(self, hit: Json) -> Passage:
         schema = self._features.schema
         return text_to_embed(schema.article(hit), schema.content(hit))

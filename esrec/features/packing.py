@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from esrec.embedding.model import Passage
 from esrec.engine.fields.schema import Schema, Version
 from esrec.ranking.alvectors import PackedALVector
 from esrec.ranking.terms import TermWeights, count_terms
 from esrec.types.article import Article, Json
-from esrec.types.identity import digest
 from esrec.types.people import person_key
 from esrec.types.text import title_key
 from esrec.types.vectors import NO_KEY, SparseRows, key_of
@@ -66,7 +66,7 @@ def parts_of_records(schema: Schema, hits: Sequence[Json], versions: Sequence[st
         article, content = schema.article({"_source": {}} | hit) | {"id": id}, schema.content(hit)
         categories = {field: lists[field][row] for field in schema.categories}
         parts = _parts(article, content, indicators[row], categories, lists["versions"][row])
-        embedded = digest(*text_to_embed(article, content))
+        embedded = text_to_embed(article, content).hash
         made.append(parts._replace(version=versions[row].encode(), embedded_text=embedded.encode()))
     return made
 
@@ -76,10 +76,15 @@ def parts_of_text(schema: Schema, id: str, text: str) -> Parts:
     return _parts({"id": id}, text, [math.nan] * len(schema.indicators), {}, ())
 
 
-def text_to_embed(article: Article, content: str) -> tuple[str, str | None]:
-    """Return an article's text with its language. The title comes first, because the model reads only the start."""
+def text_to_embed(article: Article, content: str) -> Passage:
+    """Return what a model reads of an article. The title comes first, because it reads only the start."""
     parts = [article.get("title"), article.get("abstract"), ", ".join(article.get("keywords", ()))]
-    return ". ".join(part.rstrip(" .") for part in parts if part) or content, article.get("language")
+    translated = [*article.get("other_titles", ())[:1], *article.get("other_abstracts", ())[:1]]
+    return Passage(_as_sentences(parts) or content, article.get("language"), _as_sentences(translated))
+
+
+def _as_sentences(parts: Iterable[str | None]) -> str:
+    return ". ".join(part.rstrip(" .") for part in parts if part)
 
 
 def unpack(

@@ -80,7 +80,10 @@ class Features:
         if not corpus or corpus.counts is not counts or self._spans_of_counts is not spans:
             settings, statistics = self._stores.settings, self.metadata.statistics
             scale = AttributeScale(settings, statistics.spans | spans)
-            corpus = Corpus(settings, statistics, counts, scale, self.space.mean if self.space else None)
+            of_model = (
+                (space.mean, space.calibration, space.model.is_multilingual) if (space := self.space) else (None,)
+            )
+            corpus = Corpus(settings, statistics, counts, scale, *of_model)
             self._corpus, self._spans_of_counts = corpus, spans
         return corpus
 

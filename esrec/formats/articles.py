@@ -90,11 +90,8 @@ def clean_article(raw: Mapping[str, Any], extras: Sequence[str] = ()) -> Article
     return article
 
 
-_GATHERED = (
-    "keywords",
-    "issn",
-    "version_of",
-)  # from every column that has them; any other field comes from the best column
+# These come from every column that has them. Any other field comes from the best column.
+_GATHERED = ("keywords", "issn", "version_of", "identifiers", "other_titles", "other_abstracts")
 _REFINED = ("title", "pages", "type")  # what is worked out for these replaces what was read
 _MAX_PLANS = 8192
 
@@ -215,6 +212,7 @@ class Cleaner:
                     plan.derived.append((DERIVERS[field], column))
                 else:
                     plan.read.append((field, READERS.get(field, read_extra), column))
+        plan.derived.extend(_in_other_languages(plan))
         if len(self._plans) < _MAX_PLANS:
             self._plans[keys] = plan
         return plan
@@ -232,6 +230,13 @@ class Cleaner:
         if key not in self._notations:
             self._notations[key] = notation_of((row[key] for row in self._sample if key in row), self._options)
         return self._notations[key]
+
+
+def _in_other_languages(plan: ColumnPlan) -> Iterator[tuple[Deriver, Column]]:
+    """Find the columns of titles and abstracts that name their language, as "dc.title[fr]" does."""
+    for field, _, column in plan.read:
+        if field in ("title", "abstract") and LANGUAGE_SUFFIX.search(str(column.key)):
+            yield DERIVERS[f"parallel_{field}"], column
 
 
 def _dig(value: Any, path: tuple[str, ...]) -> Any:

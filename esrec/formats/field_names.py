@@ -51,7 +51,11 @@ COLUMNS = Names(
         | authors.affiliation | creators.affiliation | 机构 | 单位 | 作者单位 | 作者机构""",
     keywords="""keywords | keyword | key words | author keywords | index keywords | indexed keywords | keywords plus
         | index terms | IEEE terms | INSPEC controlled terms | manual tags | automatic tags | tags | subject | subjects
-        | subjects.subject | dc.subject | fields of study | keywords.display_name | 关键词 | 关键字 | 中文关键词""",
+        | subjects.subject | dc.subject | fields of study | keywords.display_name | 关键词 | 关键字 | 中文关键词
+        | translated keywords | 英文关键词""",
+    other_titles="other_titles",
+    other_abstracts="other_abstracts",
+    identifiers="identifiers | handle | dc.identifier.uri",
     venue="""venue | journal | journal name | journal title | source title | publication title | container-title
         | journal/book | booktitle | anthology title | publication | publication name | prism:publicationName
         | primary_location.source.display_name | primary_location.raw_source_name | host_venue.display_name
@@ -111,6 +115,12 @@ COLUMNS = Names(
     link="url | link | external url",
     note="extra | note | notes",
     subtitle="subtitle",
+    parallel_title="""translated title | english title | original-title | alternative title | dc.title.alternative
+        | titles.title | 英文题名 | 英文篇名 | 英文标题 | 英文题目""",
+    parallel_abstract="translated abstract | english abstract | 英文摘要",
+    pmid="pmid | pubmed id | ids.pmid | externalIds.PubMed",
+    pmcid="pmcid | ids.pmcid",
+    isbn="isbn | isbns | ISSN/ISBN | dc.identifier.isbn",
     inverted_abstract="abstract_inverted_index",
     subject_headings="mesh terms | mesh | mesh.descriptor_name",
     author_addresses="authors affiliations | authors (raw affiliation)",
@@ -122,7 +132,7 @@ WEB_OF_SCIENCE = Names(
     abstract="AB | X4 | Y4 | Z4",
     authors="AF | AU | BF | BA | CA | GP",
     affiliations="C1 | C3",
-    keywords="DE | ID",
+    keywords="DE | ID | X5 | Y5 | Z5",
     venue="SO | CT | SE",
     type="DT | PT",
     language="LA",
@@ -137,6 +147,10 @@ WEB_OF_SCIENCE = Names(
     publisher="PU",
     last_page="EP",
     date="PD | EA",
+    parallel_title="X1 | Y1 | Z1 | FT",
+    parallel_abstract="X4 | Y4 | Z4",
+    pmid="PM",
+    isbn="BN",
 )
 
 RIS = Names(
@@ -161,7 +175,9 @@ RIS = Names(
     marked_type="M3",
     date="DA | Y1",
     link="UR | L2 | L3 | M3",
-    note="N1 | M1",
+    note="N1 | M1 | C2",
+    parallel_title="TT",
+    isbn="SN",
 )
 
 MEDLINE = Names(
@@ -182,6 +198,11 @@ MEDLINE = Names(
     date="DP",
     link="LID | AID",
     subject_headings="MH",
+    parallel_title="TT",
+    parallel_abstract="OAB",
+    pmid="PMID",
+    pmcid="PMC",
+    isbn="ISBN",
 )
 
 ENDNOTE = Names(
@@ -203,7 +224,9 @@ ENDNOTE = Names(
     marked_type="%9",
     date="%8",
     link="%R | %U",
-    note="%Z",
+    note="%Z | %2",
+    parallel_title="%Q",
+    isbn="%@",
 )
 
 REFWORKS = Names(
@@ -226,6 +249,9 @@ REFWORKS = Names(
     last_page="OP",
     date="FD",
     note="NO",
+    parallel_title="OT",
+    pmid="PMID",
+    isbn="SN",
 )
 
 NOTEEXPRESS = Names(
@@ -234,7 +260,7 @@ NOTEEXPRESS = Names(
     abstract="Abstract",
     authors="Author",
     affiliations="Author Address",
-    keywords="Keywords",
+    keywords="Keywords | Translated Keywords",
     venue="Journal | Secondary Title | Tertiary Title",
     type="Reference Type",
     language="Language",
@@ -247,6 +273,9 @@ NOTEEXPRESS = Names(
     publisher="Publisher",
     date="Date",
     note="Notes",
+    parallel_title="Translated Title",
+    parallel_abstract="Translated Abstract",
+    isbn="ISBN/ISSN | ISBN",
 )
 
 BIBTEX = Names(
@@ -276,4 +305,8 @@ BIBTEX = Names(
     link="crossref | url | ee | howpublished",
     note="note | annote | annotation",
     subtitle="subtitle",
+    parallel_title="origtitle",
+    pmid="pmid",
+    pmcid="pmcid",
+    isbn="isbn",
 )

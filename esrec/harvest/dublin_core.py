@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
-from esrec.formats.values.lists import doi_in
 from esrec.formats.values.vocabulary import normal_language, normal_type
 from esrec.types.article import Json
-from esrec.types.identity import arxiv_doi, normal_doi
+from esrec.types.identity import arxiv_doi, doi_in, normal_doi
 from esrec.types.people import person_key
 from esrec.types.text import fold
 
@@ -70,7 +69,10 @@ def row_of(identifier: str, elements: Elements) -> Json:
         "abstract": max((text for text in texts["description"] if text not in comments), key=len, default=None),
         "comment": " ".join(comments).removeprefix("Comment:"),
         "authors": _each_once(texts["creator"], title) if other_titles else texts["creator"],
-        "keywords": texts["subject"] + other_titles,
+        "other_titles": other_titles,
+        "other_abstracts": [v.text for v in in_any_language["description"] if v.text not in texts["description"]],
+        "keywords": texts["subject"],
+        "identifiers": texts["identifier"],
         "date": _date_of_issue(texts["date"]),
         "type": type,
         "language": texts["language"],

@@ -10,7 +10,7 @@ from esrec.ranking.plan import Case, Measure, Page, Reader
 from esrec.ranking.scaling import relative, stretched
 from esrec.ranking.terms import is_unspaced, key_of_word
 from esrec.types.people import person_key
-from esrec.types.vectors import Floats, Vector, keys_of, products, unit_rows
+from esrec.types.vectors import Floats, SparseVector, Vector, keys_of, products, unit_rows
 
 LEXICAL_SHARE = 0.4
 LEAST_COSINE = 0.33  # something is always nearest, even to nonsense
@@ -18,6 +18,7 @@ CLOSE_SHARE = 0.6  # of the best cosine
 NOISE_COSINE, SURE_COSINE = 0.3, 0.55
 BEST_FEW, SHARE_OF_THE_BEST = 5, 0.4
 AUTHORS_LIFT, AUTHORS_LIFT_IN_A_LIST = 0.3, 2.0
+WHOLLY_MATCHED_WORDS = 3  # of a longer request, even the best match in its language has only some
 LEAST_TO_MENTION = 0.3  # cosine
 SHOWN_WORDS, LEAST_WORDS = 3, 2
 PAST_TENSE = {"save": "saved", "rate": "rated", "download": "downloaded", "view": "viewed"}
@@ -31,7 +32,7 @@ def similarity(case: Case) -> Measure:
     by_cosine = plan.corpus.settings.similarity == "cosine" and not case.candidates.is_portals
     if by_cosine:
         lexical = case.features.terms.dot(plan.content.terms)
-    elif plan.scenario.is_search:
+    elif plan.content.is_short_query or case.candidates.is_portals:
         lexical = case.candidates.scores.copy()
     else:
         lexical = case.features.terms.quick_dot(plan.content.terms)
@@ -44,7 +45,7 @@ def similarity(case: Case) -> Measure:
     # Where nothing is close in meaning, as to a person's name, the differences in meaning are noise.
     best = float(np.fmax.reduce(dense))
     trust = min(max(0.1 + 0.9 * (best - NOISE_COSINE) / (SURE_COSINE - NOISE_COSINE), 0.1), 1)
-    values = blended(lexical, dense, 1 - (1 - LEXICAL_SHARE) * trust)
+    values = blended(lexical, dense, (1 - (1 - LEXICAL_SHARE) * trust) * _say_of_the_words(case))
     if first:
         values[first] = 1.0
 
@@ -86,7 +87,7 @@ def blended(lexical: Floats, dense: Floats, lexical_share: float) -> Floats:
 
 def nearest_of(reader: Reader, hits: Vector, exemplars: ALVectors, mean: Vector) -> list[str | None]:
     """Find for each hit the liked article or the stated interest that it is really close to in meaning, if any."""
-    plain = [topic for topic in reader.profile.learned.topics if topic.stated and not topic.search.has_clauses]
+    plain = [topic for topic in reader.profile.learned.topics if topic.stated and not topic.search.conditions]
     stated = {topic.stated: embedding for topic in plain if (embedding := topic.embedding) is not None}
     names = [*exemplars.ids, *stated]
     if not names or not len(hits):
@@ -99,18 +100,33 @@ def nearest_of(reader: Reader, hits: Vector, exemplars: ALVectors, mean: Vector)
 
 def _dense_to_request(case: Case, lexical: Floats) -> Floats | None:
     """Return the cosine with the request. A query is short, so its best few candidates speak for it too."""
-    embedding, features = case.plan.content.embedding, case.features
+    embedding, features, calibrated = case.plan.content.embedding, case.features, case.plan.corpus.calibration
     if embedding is None:
         return None
-    direct = features.dense_dot(embedding)
+    direct: Floats = calibrated(features.dense_dot(embedding))
     if np.isnan(direct).all():
         return None
-    if not case.plan.scenario.is_search:
+    if not case.plan.content.is_short_query:
         return direct
-    first_order = LEXICAL_SHARE * stretched(lexical) + (1 - LEXICAL_SHARE) * stretched(direct)
+    share = LEXICAL_SHARE * _say_of_the_words(case)
+    first_order = share * stretched(lexical) + (1 - share) * stretched(direct)
     best = [row for row in (-first_order).argsort(kind="stable")[:BEST_FEW].tolist() if not np.isnan(direct[row])]
     centre = unit_rows(features.embeddings_of(best).sum(axis=0))
-    return (1 - SHARE_OF_THE_BEST) * direct + SHARE_OF_THE_BEST * features.dense_dot(centre)
+    with_the_best: Floats = calibrated(features.dense_dot(centre))
+    return (1 - SHARE_OF_THE_BEST) * direct + SHARE_OF_THE_BEST * with_the_best
+
+
+def _say_of_the_words(case: Case) -> float:
+    """Rate from 0 to 1 how much words count beside a multilingual model: by how many the fullest match has.
+
+    Where the articles are in another language than the request, a shared word is a stray one.
+    """
+    terms = case.plan.content.terms
+    if not case.plan.corpus.is_multilingual or not terms:
+        return 1.0
+    shares = case.features.terms._replace(weights=None).dot(SparseVector(terms.keys, terms.weights**2))
+    expected = min(np.sqrt(WHOLLY_MATCHED_WORDS / len(terms)), 1)
+    return float(min(shares.max() / expected, 1) ** 2)
 
 
 def _to_reader(case: Case) -> Measure:
@@ -167,7 +183,7 @@ def _topic_reasons(case: Case, row: int, page: Page) -> Iterator[str]:
     for topic in profile.learned.topics:
         if topic.stated:
             matched = sum(key_of_word(word) in own_terms for word in topic.words)
-            if matched >= min(LEAST_WORDS, len(topic.words) or 1) and not topic.search.has_clauses:
+            if matched >= min(LEAST_WORDS, len(topic.words) or 1) and not topic.search.conditions:
                 yield f"Matches your interest “{topic.stated}”"
                 return
         elif len(shared := _shared(topic.label, own_terms, case, row)) >= LEAST_WORDS:

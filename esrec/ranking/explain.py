@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from esrec.ranking.highlights import Highlighter
 from esrec.ranking.plan import NO_TOPIC, Page, Reasons
 from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
@@ -31,11 +32,14 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
         if weight > 0 and (said := case.measures[name].reasons)
     ]
     hits, history = [], case.reader.profile.history
+    highlighter = Highlighter(case.plan.request.parsed) if case.plan.request.query else None
     for rank, (row, criteria, (content_rank, q, s, r)) in enumerate(explained, first_rank):
         id = case.features.ids[row]
         if (article := page.articles.get(id)) is None:
             continue
         hit = Hit(id, article.get("title", ""), rank, content_rank, q, s, r, criteria, row in case.exact, article)
+        if highlighter:
+            hit.highlights = highlighter.of(article)
         if with_reasons:
             hit.reasons = _reasons(with_reasons, row, criteria, page)
         if case.good_matches:
@@ -72,6 +76,10 @@ def notes_on(ranked: Ranked) -> list[str]:
         notes.append(f"{ending}: the rest are only the closest of what is new.")
     if case.candidates.fell_back:
         notes.append(f"{_why_fell_back(ranked)}, so the list is based on {basis_of(ranked)}.")
+    if case.plan.request.parsed.is_malformed:
+        notes.append("The query's operators and brackets do not fit together, so they were read as words.")
+    if case.plan.request.relaxed:
+        notes.append("No article meets the query's phrases and operators, so they were read as words.")
     if case.candidates.partial:
         notes.append("Part of the engine failed or timed out, so some articles may be missing.")
     return notes
@@ -81,8 +89,8 @@ def why_short(ranked: Ranked, count: int) -> str:
     plan, request = ranked.case.plan, ranked.case.plan.request
     if not plan.corpus.statistics.size and not count:
         return "The catalogue is empty: add articles with `esrec index FILE`."
-    if request.doi:
-        return f"{'No other' if count else 'No'} article has the DOI {request.doi}{_within(request)}."
+    if request.identifier:
+        return f"{'No other' if count else 'No'} article has {request.identifier}{_within(request)}."
     if count >= request.t:
         return f"Only the best {count} candidates are ranked: raise t to page further."
     found = f"Only {count} article{' was' if count == 1 else 's were'}" if count else "No article was"

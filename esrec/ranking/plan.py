@@ -14,9 +14,11 @@ from esrec.scenarios import Scenario
 from esrec.types.article import Article
 from esrec.types.auvector import Weights, WeightsSource
 from esrec.types.profile import Profile
+from esrec.types.query import ParsedQuery
 from esrec.types.request import Request
+from esrec.types.result import Facets
 from esrec.types.text import counted
-from esrec.types.vectors import NO_WEIGHTS, Flags, Floats, SparseVector, Vector
+from esrec.types.vectors import AS_THE_DEFAULT, NO_WEIGHTS, Calibration, Flags, Floats, SparseVector, Vector
 
 NO_TOPIC = -1
 NO_AFFINITIES = np.empty((0, 0))
@@ -57,7 +59,7 @@ class Reader(NamedTuple):
     profile: Profile
     seeds: Seeds
     topic_terms: Sequence[SparseVector] = ()  # of each topic's words, at unit length
-    muted: Sequence[str] = ()  # words and phrases
+    mutes: Sequence[ParsedQuery] = ()
     coread: SparseVector = NO_WEIGHTS
     most_coread: str = ""  # ids, best first, one to a line
 
@@ -76,6 +78,7 @@ class Content(NamedTuple):
     terms: SparseVector = NO_WEIGHTS  # at unit length
     words: Weights = NOTHING  # the heaviest, for the engine to find candidates by
     embedding: Vector | None = None
+    is_short_query: bool = False
 
 
 class Weighting(NamedTuple):
@@ -95,6 +98,8 @@ class Corpus(NamedTuple):
     counts: ReaderCounts
     scale: AttributeScale
     mean_embedding: Vector | None  # None where everything goes by words
+    calibration: Calibration = AS_THE_DEFAULT
+    is_multilingual: bool = False  # the model is
 
     def indicators_of(self, features: ALVectors, library: Mapping[str, float] | None) -> dict[str, Floats]:
         """Return the indicators that the catalogue has data for, and the counts of readers."""
@@ -133,8 +138,11 @@ class Candidates:
     cocited: SparseVector = field(default_factory=lambda: NO_WEIGHTS)  # how often along with the seed articles
     named: Collection[str] = ()  # by an id or DOI in the query
     by_author: Collection[str] = ()  # whose name is the query
+    recalled: dict[str, int] = field(default_factory=dict)  # that the query nearly names; the lower, the surer
     rare_words: Mapping[str, int] = field(default_factory=dict)  # of the query, with the articles that have each
     followed: dict[int, Collection[str]] = field(default_factory=dict)  # by topic: the hits of its saved search
+    total: int | None = None  # of a search's matches
+    facets: Facets = field(default_factory=dict)
     is_portals: bool = False  # they are the hits of a portal's own search
     fell_back: bool = False  # on the catalogue's leading articles
     partial: bool = False  # part of the engine did not answer

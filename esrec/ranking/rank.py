@@ -1,5 +1,6 @@
 """Decides the order of the candidates: VIKOR's, and then the few rules that override it."""
 
+import math
 from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Mapping, Sequence
@@ -73,7 +74,7 @@ def _exact_rows(plan: Plan, candidates: Candidates, features: ALVectors) -> list
     if candidates.named:
         is_exact |= [id in candidates.named for id in features.ids]
     elif candidates.is_portals and " " not in query:
-        is_exact |= features.names.dot(SparseVector.of({plan.request.doi or query: 1})) > 0
+        is_exact |= features.names.dot(SparseVector.of(dict.fromkeys(plan.request.dois or [query], 1))) > 0
     rows: list[int] = is_exact.nonzero()[0].tolist()
     return rows
 
@@ -100,10 +101,11 @@ def _floor(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
 
 
 def _known_items(case: Case, weighting: Weighting, order: list[int]) -> list[int]:
-    """Put first the article that the query names, and then those of the author that it names."""
-    if not (first := set(case.first_rows)):
+    """Put first the article that the query names, then those of the author that it names, then what it recalls."""
+    first, recalled, ids = set(case.first_rows), case.candidates.recalled, case.features.ids
+    if not first and not recalled:
         return order
-    return sorted(order, key=lambda row: (row not in case.exact, row not in first))
+    return sorted(order, key=lambda row: (row not in case.exact, row not in first, recalled.get(ids[row], math.inf)))
 
 
 def _topics(case: Case, weighting: Weighting, order: list[int]) -> list[int]:

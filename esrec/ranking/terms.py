@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
+from esrec.types.scripts import OPTIONAL_MARKS, UNSPACED, plain_letters
 from esrec.types.text import fold
 from esrec.types.vectors import Floats, Keys, SparseRows, SparseVector, Vector, key_of
 
@@ -25,13 +26,13 @@ MOST_REPEATS = 255
 FREQUENCY_SLOTS = 1 << 22
 RARE = 2  # articles; a rarer word costs the engine next to nothing
 MOST_QUERY_WORDS = 200
-LONG_QUERY = 60  # terms; a clause for each in each field could be more than the engine allows
+LONG_QUERY = 25  # words; a longer query ranks better as a text
+UNSPACED_TERM = 0.25  # of a word, since Chinese makes about four terms where English makes one
 RARITY_POWER = 0.5
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"  # Chinese, Japanese and Korean
-_VOWEL_SIGNS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0eff"  # which \w leaves out
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]|[{_VOWEL_SIGNS}]){{2,}}")
+_VOWEL_SIGNS = f"{OPTIONAL_MARKS}\u0900-\u0963\u0966-\u0eff"  # which \w leaves out
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_WORD = re.compile(rf"(?:[^\W_{UNSPACED}]|[{_VOWEL_SIGNS}]){{2,}}")
 _ASCII_WORD = re.compile("[a-z0-9]{2,}")  # the same for most texts, and far quicker
 _STOP_WORDS = """about after all also among an and any are as at be been before being between both but by can could did
     do does during each for from further had has have he her here his how however if in into is it its may more most no
@@ -76,12 +77,16 @@ def words_of(text: str) -> list[str]:
 
 
 def is_long(query: str) -> bool:
-    return len(query) > LONG_QUERY / 2 and len(words_of(query)) > LONG_QUERY
+    return len(query) > 2 * LONG_QUERY and sum(map(_share_of_a_word, words_of(query))) > LONG_QUERY
+
+
+def _share_of_a_word(word: str) -> float:
+    return UNSPACED_TERM if is_unspaced(word) else 1
 
 
 def term_of(word: str) -> str:
     """Return the word's stem, without accents."""
-    return str(_STEMMER.stemWord(word if word.isascii() else fold(word) or word))
+    return str(_STEMMER.stemWord(word if word.isascii() else fold(plain_letters(word)) or word))
 
 
 @lru_cache(maxsize=100_000)
@@ -137,10 +142,7 @@ class TermWeights:
         return SparseVector(keys, weights), self.query_words(own_words, weights, keys, count)
 
     def query_words(self, words: Sequence[str], weights: Floats, keys: Keys, count: int) -> dict[str, float]:
-        """Choose about `count` of the heaviest words, for the engine to find candidates by.
-
-        Rare words do not count, and Chinese makes about four terms where English makes one.
-        """
+        """Choose about `count` of the heaviest words, for the engine to find candidates by. Rare ones do not count."""
         chosen: dict[str, float] = {}
         room, is_rare = float(count), (self.holders(keys) < RARE).tolist()
         heaviest = np.argsort(-weights, kind="stable")[:MOST_QUERY_WORDS]
@@ -149,5 +151,5 @@ class TermWeights:
                 break
             chosen[words[place]] = round(weight, 4)
             if not is_rare[place]:
-                room -= 0.25 if is_unspaced(words[place]) else 1
+                room -= _share_of_a_word(words[place])
         return chosen

@@ -17,7 +17,7 @@ HALF_KNOWN = 0.7  # articles. The fewer a topic is known by, the lower the affin
 def affinities(reader: Reader, features: ALVectors, corpus: Corpus, followed: Mapping[int, Collection[str]]) -> Floats:
     """Return a row for each topic: the candidates' cosines with its words, plus any surplus of closeness in meaning.
 
-    `followed` has the hits of each saved search that has clauses. Those alone are on its topic.
+    `followed` has the hits of each saved search that has conditions. Those alone are on its topic.
     """
     topics = reader.profile.learned.topics
     rows = np.zeros((len(topics), len(features)))
@@ -27,7 +27,7 @@ def affinities(reader: Reader, features: ALVectors, corpus: Corpus, followed: Ma
             continue
         rows[number] = features.terms.quick_dot(terms)
         if corpus.mean_embedding is not None and (embedding := topic.embedding) is not None:
-            rows[number] += np.fmax(features.dense_dot(embedding) - LEAST_COSINE, 0) / 2
+            rows[number] += np.fmax(corpus.calibration(features.dense_dot(embedding)) - LEAST_COSINE, 0) / 2
     return rows
 
 

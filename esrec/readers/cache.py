@@ -154,7 +154,7 @@ def prepared(profile: Profile, stores: Stores | None = None) -> Reader:
     """Prepare all that ranking needs of a profile. With `stores`, that includes its co-reading."""
     learned, weights = profile.learned, profile.history.strongest(MOST_SEEDS, MOST_SEEDS)
     seeds = Seeds.of(weights, learned.dois, learned.cited, learned.citers, is_library=True)
-    reader = Reader(profile, seeds, list(map(_terms_of, learned.topics)), profile.muted)
+    reader = Reader(profile, seeds, list(map(_terms_of, learned.topics)), profile.mutes)
     if not stores or not seeds.liked or not (counts := stores.profiles.counts.get()).spans:
         return reader
     [reply] = stores.connection.searches([stores.profiles.neighbours_search(weights, profile.user)])

@@ -108,7 +108,7 @@ class TrainingSet:
             stated = examples.stated[number - len(groups)] if is_stated else ""
             label = self._label(words, rows)
             topics.append(Topic(share, words, as_bytes(centre).tobytes() if centre.any() else b"", stated, label))
-        findable = [topic for topic in topics if topic.words or topic.centre or topic.search.authors]
+        findable = [topic for topic in topics if topic.words or topic.centre or topic.search.wanted]
         return _with_muted(sorted(findable, key=lambda topic: -topic.share), examples.muted)
 
     def _ridge(self) -> Vector:

@@ -2,22 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, compress, islice
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from esrec.engine.connection import Search, Steps, batched
+from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import MOST_TERMS
+from esrec.engine.queries.conditions import LEAST_MATCH, filters_for
 from esrec.engine.queries.scope import Scope
 from esrec.engine.replies import blamed_on, is_partial
 from esrec.engine.stores.bundle import Stores
-from esrec.errors import EngineError, MissingIndex
+from esrec.errors import EngineError, InvalidRequest, MissingIndex
 from esrec.features.store import Features
 from esrec.ranking.alvectors import ALVectors, PackedALVector
 from esrec.ranking.plan import Candidates, Plan, Reader
 from esrec.ranking.topics import affinities, on_a_muted_topic
-from esrec.retrieval.retrievers import RETRIEVERS, Query, Retrieval, Retriever
+from esrec.retrieval.query import Query, Retrieval, Retriever
+from esrec.retrieval.retrievers import RETRIEVERS
 from esrec.types.article import Json
 from esrec.types.identity import digest
 from esrec.types.request import Request
@@ -25,7 +29,6 @@ from esrec.types.request import Request
 Check: TypeAlias = Callable[[Query], Steps[None]]  # that what was taken from memory still holds
 
 MOST_BANNED = 200  # leaving out more is far quicker after the search than in it
-LEAST_MATCH = 0.001  # of a hit that the engine finds by its author, or by a form of a word that esrec does not know
 FILTERED_REACH = 20  # with a filter, look this many times further down a list of proposals for ones that pass
 
 
@@ -47,7 +50,7 @@ def retrieve(
         liked = [*liked, *stores.catalog.library_ids(plan.request.exclude).values()]
     excluded = {*left_out, *liked} if liked else left_out
 
-    muted = reader.muted if scenario.similar_to == "reader" else ()
+    muted = _mutes(features.schema, reader) if scenario.similar_to == "reader" else ()
 
     def query_banning(banned: Collection[str]) -> Query:
         scope = Scope(features.schema, plan.request, stores.catalog.visible, banned, scenario.is_search, muted)
@@ -81,6 +84,14 @@ def retrieve(
 def preference_of(request: Request) -> str:
     """Name the replicas to search, which are the same for all pages of a list."""
     return f"esrec-{digest(request.user, request.query, request.like)[:3]}"
+
+
+def _mutes(schema: Schema, reader: Reader) -> list[Json]:
+    filters = []
+    for mute in reader.mutes:
+        with suppress(InvalidRequest):  # a field that the index lacks rules nothing out
+            filters += filters_for(schema, mute.conditions)
+    return filters
 
 
 class _Rounds:

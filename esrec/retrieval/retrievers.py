@@ -1,49 +1,35 @@
-"""Defines the retrievers, each of which is one way to find candidates.
+"""Defines the retrievers, each of which is one way to find candidates, and lists them by name."""
 
-A retriever is a generator. It yields the searches that it wants sent, is sent their replies, and returns what it has
-found. So all the retrievers of a request share one round trip.
-"""
-
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice, zip_longest
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
 
 from esrec.engine.connection import Steps, batched
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import MOST_TERMS, any_of, restricted
+from esrec.engine.queries.conditions import filters_for, ranked_by
 from esrec.engine.queries.content import (
     MOST_CLAUSES,
     citing,
     favouring,
-    query_clauses,
-    text_search,
     weighted_words,
-    with_phrase,
-    with_word,
 )
-from esrec.engine.queries.scope import NAMED, Scope
+from esrec.engine.queries.facets import aggregations, facets_in
 from esrec.engine.replies import hits_of, total_in
-from esrec.engine.stores.bundle import Stores
 from esrec.engine.stores.profile_documents import neighbours_in
 from esrec.engine.stores.vectors import MOST_NEAREST, VectorSpace, cosines_in
-from esrec.features.store import Features
+from esrec.errors import InvalidRequest
 from esrec.ranking.content import LEAST_COSINE
 from esrec.ranking.coreading import coread_scores
 from esrec.ranking.criteria import CLOSENESS_POWER, CLOSEST_READ
-from esrec.ranking.plan import Candidates, Plan, Reader
-from esrec.ranking.terms import STOP_WORDS, is_long, key_of_word
+from esrec.retrieval.known_items import author, known_item
+from esrec.retrieval.query import Query, Retrieval, Retriever
+from esrec.retrieval.spelling import rare_words
 from esrec.types.alvector import ALVector
 from esrec.types.article import Json
-from esrec.types.people import could_be_full_name
 from esrec.types.profile import Topic
 from esrec.types.request import Request, names_in
-from esrec.types.text import title_key
-from esrec.types.vectors import SparseVector, Vector, key_of
+from esrec.types.vectors import SparseVector, Vector
 
 LEAST_PER_TOPIC = 10
 FILTERED_REACH = 10  # the vectors' index has no fields to filter by, so with a filter k-NN finds this many times more
@@ -51,57 +37,6 @@ MOST_WORD_CLAUSES = 900  # an engine may allow only 1,024 in all
 INTEREST_BOOST = 3
 CITING_READ = 100  # of the articles that cite the seed articles
 DIRECT_LINK = 2  # counts as much as this many co-citations
-MOST_COUNTED = 1000
-MOST_CHECKED_WORDS = 8
-RARE = 3  # articles; a common typo is in a few
-_CHECKED_WORD = re.compile(r"(?<![\w'’])[a-z]{4,}(?![\w'’])", re.IGNORECASE)
-NO_HITS: Mapping[str, Json] = {}
-
-
-class Retrieval(NamedTuple):
-    """Holds what one retriever has found."""
-
-    hits: Mapping[str, Json] = NO_HITS  # by id, from searches that `Query.scope` built
-    proposed: Sequence[str] = ()  # ids or DOIs, best first. The first that pass the filters become candidates
-    quota: int | None = None  # how many of them, if not `t`
-    must_match: bool = False  # only those that the request's words find too
-
-
-@dataclass
-class Query:
-    """Holds what the retrievers of one request read, and what they have found out so far."""
-
-    plan: Plan
-    reader: Reader
-    stores: Stores
-    features: Features
-    scope: Scope
-    excluded: Collection[str]  # the liked articles, and what the scenario leaves out of the reader's history
-    candidates: Candidates = field(default_factory=lambda: Candidates(np.empty(0)))
-    found: dict[str, Retrieval] = field(default_factory=dict)  # by retriever
-    liked_found: Mapping[str, Json] = field(default_factory=dict)  # the liked articles that matched their own words
-
-    @property
-    def small_quota(self) -> int:
-        """Return the quota of a retriever whose later proposals cost time and hardly ever reach the top."""
-        return self.plan.request.t // 2 or 1
-
-    @property
-    def words(self) -> Json | None:
-        """Return the engine's query for the words of a search."""
-        request, schema = self.plan.request, self.features.schema
-        if not request.query or request.doi:
-            return None
-        if is_long(request.parsed.words):
-            return weighted_words(schema, self.plan.content.words, 2 * MOST_CLAUSES)
-        return text_search(schema, request.parsed.words)
-
-    def can_follow_citations(self, *criteria: str) -> bool:
-        is_wanted = any(map(self.plan.weighs, criteria))
-        return is_wanted and bool(self.plan.seeds.liked) and self.features.schema.can_search("references")
-
-
-Retriever: TypeAlias = Callable[[Query], Steps[Retrieval]]
 
 
 def lexical(query: Query) -> Steps[Retrieval]:
@@ -130,22 +65,20 @@ def topics(query: Query) -> Steps[Retrieval]:
         for topic in wanted.values()
     ]
     for (number, topic), reply in zip(wanted.items(), replies, strict=True):
-        if topic.search.has_clauses:
+        if topic.search.conditions:
             query.candidates.followed[number] = schema.by_id(reply).keys()
     return Retrieval(schema.by_id(*replies))
 
 
 def _topic_query(schema: Schema, topic: Topic) -> Json:
-    """Make the query of a topic. A stated one is a saved search, whose phrases, authors and left-out words bind."""
+    """Make the query of a topic. A stated one is a saved search, whose conditions bind."""
     search = topic.search
-    if search.authors and not schema.can_search("authors"):
+    has_only_conditions = search.wanted and not topic.words
+    words = {"match_all": {}} if has_only_conditions else weighted_words(schema, topic.words, MOST_WORD_CLAUSES)
+    try:
+        return restricted(ranked_by(schema, search, words), filters_for(schema, search.conditions))
+    except InvalidRequest:  # it names a field that the index lacks, which must not spoil the reader's list
         return any_of([])
-    words = (
-        weighted_words(schema, topic.words, MOST_WORD_CLAUSES)
-        if topic.words or not search.authors
-        else {"match_all": {}}
-    )
-    return restricted(words, query_clauses(schema, search))
 
 
 def dense(query: Query) -> Steps[Retrieval]:
@@ -154,7 +87,7 @@ def dense(query: Query) -> Steps[Retrieval]:
     shares = [(1.0, plan.content.embedding)]
     if plan.scenario.similar_to == "reader":
         wanted = [topic for topic in query.reader.profile.learned.topics if not topic.is_muted]
-        shares = [(topic.share, topic.embedding) for topic in wanted if not topic.search.has_clauses]
+        shares = [(topic.share, topic.embedding) for topic in wanted if not topic.search.conditions]
     if not space or not space.knn:
         return Retrieval()
     is_narrowed = plan.request.is_filtered or query.stores.catalog.hides_records
@@ -182,7 +115,10 @@ def _nearest(
 ) -> Steps[list[list[str]]]:
     """Find so many articles near each vector, as far as they are close to it at all."""
     replies = yield [space.nearest(vector, count, among) for vector, count in sought]
-    return [[id for id, cosine in cosines_in(reply).items() if cosine >= LEAST_COSINE] for reply in replies]
+    return [
+        [id for id, cosine in cosines_in(reply).items() if space.calibration(cosine) >= LEAST_COSINE]
+        for reply in replies
+    ]
 
 
 def _passing(query: Query, near: Sequence[Sequence[str]]) -> Steps[dict[str, Json]]:
@@ -197,56 +133,12 @@ def _in_turns(lists: Sequence[Sequence[str]]) -> list[str]:
     return [id for ids in zip_longest(*lists) for id in ids if id]
 
 
-def known_item(query: Query) -> Steps[Retrieval]:
-    """Find the article whose title, DOI or id is the query."""
-    text = query.plan.request.query or ""
-    [reply] = yield [query.scope.known_as(text)]
-    features, hits = query.features, query.features.schema.by_id(reply)
-    query.candidates.named = {id for id, hit in hits.items() if hit["_score"] >= NAMED}
-    if hits and not features.schema.written_by_esrec:  # a portal's titles are found by a phrase in them
-        has_the_title = features.as_arrays(features.of_hits(hits)).titles == key_of(title_key(text))
-        hits = {
-            id: hits[id]
-            for id, is_exact in zip(hits, has_the_title, strict=True)
-            if is_exact or id in query.candidates.named
-        }
-    return Retrieval({id: hit | {"_score": 0} for id, hit in hits.items()})
-
-
-def author(query: Query) -> Steps[Retrieval]:
-    """Find the articles of the author whose name is the query, unless more articles are about those words."""
-    schema, request = query.features.schema, query.plan.request
-    if not (schema.can_search("authors") and could_be_full_name(words := request.parsed.words)):
-        return Retrieval()
-    by_author = schema.by_author(words)
-    [reply] = yield [query.scope.best({"bool": {"filter": by_author}}, request.t)]
-    if not (hits := schema.by_id(reply)):
-        return Retrieval()
-    about = with_phrase(schema, words, if_no_words="none")
-    written, discussed = yield [query.scope.count(clause, MOST_COUNTED) for clause in (by_author, about)]
-    if total_in(discussed) > total_in(written):
-        return Retrieval()
-    query.candidates.by_author = set(hits)
-    return Retrieval(hits)
-
-
-def rare_words(query: Query) -> Steps[Retrieval]:
-    """Learn which words of the query hardly any article has, for a suggested spelling. It finds no candidates."""
-    features = query.features
-    typed = _CHECKED_WORD.findall(query.plan.request.parsed.words)
-    is_acronym = [word.isupper() and len(word) < 7 for word in typed]
-    holders = features.metadata.terms.weights.holders(
-        np.array([key_of_word(word.lower()) for word in typed], np.uint32)
-    )
-    doubtful = [
-        word
-        for word, acronym, count in zip(typed, is_acronym, holders.tolist(), strict=True)
-        if count <= RARE and not acronym and word.lower() not in STOP_WORDS
-    ]
-    words = list(dict.fromkeys(doubtful))[:MOST_CHECKED_WORDS]
-    replies = yield [query.scope.count(with_word(features.schema, word), RARE + 1) for word in words]
-    counts = zip(words, map(total_in, replies), strict=True)
-    query.candidates.rare_words = {word: count for word, count in counts if count <= RARE}
+def counts(query: Query) -> Steps[Retrieval]:
+    """Count a search's matches, in all and by facet. It finds no candidates."""
+    schema, words = query.features.schema, query.words
+    if words and query.plan.request.facets:  # apart from the search for the best, which can then skip most matches
+        [reply] = yield [query.scope.best(words, 0, track_total_hits=True, aggs=aggregations(schema))]
+        query.candidates.total, query.candidates.facets = total_in(reply), facets_in(schema, reply)
     return Retrieval()
 
 
@@ -364,6 +256,7 @@ RETRIEVERS: dict[str, Retriever] = {
     "known item": known_item,
     "author": author,
     "rare words": rare_words,
+    "counts": counts,
     "reader's matches": readers_matches,
     "coread": coread,
     "cocited": cocited,

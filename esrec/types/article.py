@@ -23,7 +23,10 @@ TEXT_KEYS = (
     "notice",
     "published_as",
 )
-LIST_KEYS = ("keywords", "authors", "affiliations", "references", "issn", "version_of", "retracts")
+LIST_KEYS = (
+    *("keywords", "authors", "affiliations", "references", "issn", "version_of", "retracts"),
+    *("identifiers", "other_titles", "other_abstracts"),
+)
 COUNT_KEYS = ("citations", "downloads", "views", "browsing_time")
 NUMBER_KEYS = ("year", "month", "venue_level", "author_rank", "affiliation_rank", *COUNT_KEYS)
 ARTICLE_KEYS = (*TEXT_KEYS, *LIST_KEYS, *NUMBER_KEYS)
@@ -34,6 +37,7 @@ FROM_VERSIONS = ("work", "work_notice")
 BOOKKEEPING = {
     *("aliases", "fingerprint", "title_key", "published", "author_keys", "work_keys", "version_order", *FROM_VERSIONS),
     *("origin", "fed", "corrected", "corrections", "uncorrected", "esrec_card", "esrec_full_card"),
+    *("plain_fingerprint", "title_language"),
 }
 DERIVED_KEYS = {*FROM_GRAPH, *BOOKKEEPING, "arrived", "versions", "text", "spelling"}
 

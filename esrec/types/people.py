@@ -1,14 +1,17 @@
-"""Parse people's names in the forms that exports give, and make the keys that they are matched by."""
+"""Parses people's names in the forms that exports give, and makes the keys that they are matched by."""
 
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
+from esrec.types.scripts import plain_letters
 from esrec.types.text import fold
 
 _INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
 _CHINESE = re.compile(r"[\u3400-\u9fff,\s]+")
+_MAY_HAVE_EXTRAS = re.compile(r"\b(?:[JjSs]n?r|I{2,3}|IV|2nd|3rd)\b|\w\w\.|[(\"“]|,.*,")
+LONGEST_NAME = 100
 RESPELLED = 0.7  # the least likeness of two spellings of a given name
 
 
@@ -18,7 +21,71 @@ class Name(NamedTuple):
 
 
 def split_name(name: str) -> Name:
-    """Split a name such as "Rao, Kiran V.", "Kiran V. Rao" or "Rao KV" into given and family names."""
+    """Split a name such as "Rao, Kiran V.", "Dr. Kiran V. Rao Jr." or "Rao KV" into given and family names."""
+    if len(name) <= LONGEST_NAME and _MAY_HAVE_EXTRAS.search(name):
+        name = _without_extras(name)
+    return _split_by_position(name)
+
+
+def surname(name: str) -> str:
+    """Return the last word of the family name in plain letters, which every form of a name agrees on."""
+    return _last_word(split_name(plain_letters(name)))
+
+
+def surname_as_written(name: str) -> str:
+    """Return the word that stands where a surname does, even if it is "Jr.". Stored ids are made of this."""
+    return _last_word(_split_by_position(name))
+
+
+@lru_cache(maxsize=1 << 16)
+def person_key(name: str) -> str:
+    """Return the first given name, or its initial, and the surname. Stored tables of levels depend on this."""
+    return _key_of(plain_letters(name))
+
+
+@lru_cache(maxsize=1 << 16)
+def keys_of_author(name: str) -> tuple[str, ...]:
+    """Return an author's index keys: "rao", "rao k" and "rao kiran", or "rao k." if only the initial is known.
+
+    A family name of several words has such keys as a whole and for each of its words.
+    """
+    given, _, last = person_key(name).rpartition(" ")
+    if not given:
+        return (last,)
+    families = dict.fromkeys([last, *_other_family_names(plain_letters(name))])
+    endings = ["", f" {given[0]}", f" {given}" + "." * (len(given) == 1)]
+    return tuple(family + ending for family in families for ending in endings)
+
+
+@lru_cache(maxsize=1 << 12)
+def keys_sought(name: str) -> tuple[str, ...]:
+    """Return the index keys of the authors whom a typed name may mean, with the family name first, last or alone."""
+    words = name.split()
+    readings = [name]
+    if "," not in name and len(words) > 1:
+        readings.append("".join(words))
+        if all(len(fold(word)) == 1 for word in words[2:]):
+            readings.append(f"{words[0]}, {' '.join(words[1:])}")
+        if all(map(str.islower, words[:-1])) and words[-1].istitle():  # "van der Kolk" may be filed under K
+            readings.append(words[-1])
+    keys = []
+    for key_of in (person_key, _key_of):  # a catalogue of format 2 has its keys with ø and ł
+        for given, _, family in (key_of(reading).rpartition(" ") for reading in readings):
+            keys += [f"{family} {given}", f"{family} {given[0]}."] if given else [family]
+    return tuple(dict.fromkeys(keys))
+
+
+def _without_extras(name: str) -> str:
+    """Drop titles, suffixes and nicknames."""
+    import nameparser  # slow to import and to run, so it is spared the names that have none
+
+    parsed = nameparser.parse(name)
+    given = f"{parsed.given} {parsed.middle}".strip()
+    parts = [parsed.family, given] if "," in name else [f"{given} {parsed.family}".strip()]
+    return ", ".join(filter(None, parts)) or name
+
+
+def _split_by_position(name: str) -> Name:
     before, comma, after = name.partition(",")
     words = before.split()
     if comma:
@@ -29,21 +96,17 @@ def split_name(name: str) -> Name:
     return Name(words[end:], words[:end]) if end < len(words) else Name(words[:-1], words[-1:])
 
 
-def surname(name: str) -> str:
-    """Return the last word of the family name. Stored fingerprints depend on this."""
-    family = split_name(name).family
-    return fold(family[-1]).rpartition(" ")[2] if family else ""
+def _last_word(name: Name) -> str:
+    return fold(name.family[-1]).rpartition(" ")[2] if name.family else ""
 
 
-@lru_cache(maxsize=1 << 16)
-def person_key(name: str) -> str:
-    """Return the first given name, or its initial, and the family name. Stored tables of levels depend on this."""
+def _key_of(name: str) -> str:
     if _CHINESE.fullmatch(name):
         return _closed_up(name)
     given, family = split_name(name)
     words = [*given, *family]
     if len(words) < 2:
-        return _closed_up(name)
+        return _closed_up("".join(words))
     first, last = words[0], words[-1]
     in_capitals = len(first) >= 3 and last.isupper()  # "ANN LIND" has no initials
     if _INITIALS.fullmatch(first) and not in_capitals:
@@ -51,26 +114,14 @@ def person_key(name: str) -> str:
     return f"{_closed_up(first)} {_closed_up(last)}"
 
 
-@lru_cache(maxsize=1 << 16)
-def keys_of_author(name: str) -> tuple[str, ...]:
-    """Return an author's index keys: "rao", "rao k" and "rao kiran", or "rao k." if only the initial is known."""
-    given, _, family = person_key(name).rpartition(" ")
-    if not given:
-        return (family,)
-    return family, f"{family} {given[0]}", f"{family} {given}" + "." * (len(given) == 1)
-
-
-@lru_cache(maxsize=1 << 16)
-def keys_sought(name: str) -> tuple[str, ...]:
-    """Return the index keys of the authors whom a typed name may mean, with the family name first or last."""
-    words = name.split()
-    orders = [name]
-    if "," not in name and len(words) > 1 and all(len(fold(word)) == 1 for word in words[2:]):
-        orders.append(f"{words[0]}, {' '.join(words[1:])}")
-    keys = []
-    for given, _, family in (person_key(order).rpartition(" ") for order in orders):
-        keys += [f"{family} {given}", f"{family} {given[0]}."] if given else [family]
-    return tuple(dict.fromkeys(keys))
+def _other_family_names(name: str) -> list[str]:
+    """Return what else may be typed for a family name: "ortega" and "ortegasalas" for Ortega Salas, Marta."""
+    given, family = split_name(name)
+    parts = fold(" ".join(word for word in family if not word.islower())).split()
+    if "," not in name:  # then a middle name may belong to it
+        family = [word for word in given[1:] if not _INITIALS.fullmatch(word)] + family
+    tails = [_closed_up("".join(family[start:])) for start in range(max(len(family) - 4, 0), len(family) - 1)]
+    return [part for part in (*parts, *tails) if len(part) > 1]
 
 
 def given_names_differ(one: str, other: str) -> bool:
@@ -82,7 +133,7 @@ def given_names_differ(one: str, other: str) -> bool:
 def _given_names(name: str) -> list[str]:
     given = split_name(name).given
     apart = [" ".join(word) if _INITIALS.fullmatch(word) else word for word in given]
-    return fold(" ".join(apart)).split()
+    return fold(plain_letters(" ".join(apart))).split()
 
 
 def _could_be_one(one: str, other: str) -> bool:

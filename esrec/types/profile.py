@@ -103,9 +103,12 @@ class Profile:
     @property
     def muted(self) -> list[str]:
         """Return the words and phrases that the reader wants in no list."""
-        return [
-            words for query in map(parse_query, self.stated_interests) if query.only_mutes for words in query.without
-        ]
+        return [words for query in self.mutes for words in query.unwanted_words]
+
+    @property
+    def mutes(self) -> list[ParsedQuery]:
+        """Return the stated interests that only rule something out."""
+        return [query for query in map(parse_query, self.stated_interests) if query.only_mutes]
 
     @property
     def is_blank(self) -> bool:

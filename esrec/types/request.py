@@ -11,8 +11,9 @@ from esrec.threads import lazy
 from esrec.types.article import Json
 from esrec.types.auvector import StatedWeights, check_v
 from esrec.types.clock import day_of, moment_of
-from esrec.types.identity import id_text, normal_doi
+from esrec.types.identity import dois_meant, id_text, identifier_in, identifiers_meant
 from esrec.types.query import ParsedQuery, parse_query
+from esrec.types.scripts import narrowed
 
 MAX_QUERY = 1000
 MAX_TEXT = 100_000
@@ -44,6 +45,13 @@ class Options(TypedDict, total=False):
     visibility: Json | None  # a filter for what this visitor may see, in place of the setting
 
 
+class SearchOptions(Options, total=False):
+    """Lists the options that only `search` takes, beside those of `Options`."""
+
+    as_typed: bool | None  # True neither corrects the spelling nor relaxes a query that finds nothing
+    facets: bool | None  # False saves the engine counting all matches, so there is no `total` and no `facets`
+
+
 @dataclass(frozen=True)
 class Request:
     k: int
@@ -69,6 +77,9 @@ class Request:
     experiment: bool = True
     restricted: bool = False
     visibility: Json | None = None
+    as_typed: bool = False
+    facets: bool = True
+    relaxed: bool = False  # its phrases and operators are read as words
 
     def __post_init__(self) -> None:
         for name in ("k", "t", "page"):
@@ -96,15 +107,34 @@ class Request:
         if not isinstance(self.new, bool):
             object.__setattr__(self, "new", moment_of(self.new, "new"))
         self._check_filters()
+        if self.query and self.parsed.over_limit:
+            raise InvalidRequest(self.parsed.over_limit, "query")
 
     @lazy
-    def doi(self) -> str | None:
-        """Return the query as a DOI, if it is one."""
-        return normal_doi(self.query or "")
+    def dois(self) -> list[str]:
+        """Return the DOIs that the query may name, the likeliest first."""
+        return dois_meant(self._unquoted)
+
+    @lazy
+    def identifiers(self) -> list[str]:
+        """Return the PMID, PMCID, ISBN or handle that the query may be."""
+        return identifiers_meant(self._unquoted)
+
+    @lazy
+    def identifier(self) -> str | None:
+        """Name the identifier that the query surely is, and nothing else. Then its words are not searched for."""
+        if self.dois and " " not in self._unquoted.lower().removeprefix("doi").lstrip(": "):
+            return f"the DOI {self.dois[0]}"
+        return f"the identifier {sure}" if self.identifiers and (sure := identifier_in(self._unquoted)) else None
 
     @lazy
     def parsed(self) -> ParsedQuery:
-        return parse_query(self.query) if self.query and not self.doi else ParsedQuery()
+        parsed = parse_query(self.query) if self.query and not self.identifier else ParsedQuery()
+        return parsed.relaxed() if self.relaxed else parsed
+
+    @lazy
+    def _unquoted(self) -> str:
+        return narrowed(self.query or "").strip().strip("\"'“”<> ")
 
     @property
     def is_filtered(self) -> bool:
@@ -119,7 +149,7 @@ class Request:
             self.filter,
             self.exclude,
         )
-        return any(options) or self.parsed.has_clauses
+        return any(options) or bool(self.parsed.conditions)
 
     def _check_filters(self) -> None:
         if self.filter is not None and not isinstance(self.filter, dict):
@@ -145,6 +175,13 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
     if len(interests) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in interests):
         raise InvalidRequest(f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests")
     return interests
+
+
+def check_interests(interests: Iterable[str]) -> None:
+    """Refuse new interests that are past the limits of a query. Stored ones are only read as words."""
+    for text in interests:
+        if reason := parse_query(text).over_limit:
+            raise InvalidRequest(reason, "interests")
 
 
 def check_count(value: object, name: str) -> None:

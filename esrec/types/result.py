@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from esrec.types.article import Article, Json
 from esrec.types.experiment import new_request_id
+
+Span: TypeAlias = tuple[int, int]  # the start and the end of a part of a text, in characters
+Facets: TypeAlias = dict[str, dict[str, int]]  # for year, venue and type: the number of matches with each value
 
 
 @dataclass(slots=True)
@@ -44,6 +47,7 @@ class Hit:
     reasons: list[str] = field(default_factory=list)  # in a reader's words, the weightiest first
     feedback: Feedback | None = None  # from the reader of the request
     good_match: bool = True  # in a reader's list of what is new, False where it only fills the page
+    highlights: dict[str, list[Span]] = field(default_factory=dict)  # the query's words in the title and the abstract
 
 
 @dataclass(slots=True)
@@ -60,7 +64,10 @@ class Result:
     partial: bool  # part of the engine did not answer
     wanted_weights: dict[str, float] = field(default_factory=dict)  # before any criterion was dropped
     suggestion: str | None = None  # a likelier spelling of the query
-    respelled: bool = False  # the query as typed found nothing, so the hits are the suggestion's
+    respelled: bool = False  # the hits are the suggestion's, because it is sure or the query as typed found nothing
+    relaxed: bool = False  # nothing met the query's phrases and operators, so they were read as words
+    total: int | None = None  # of a search: the articles that match, of which the best are candidates
+    facets: Facets = field(default_factory=dict)
     request: str = field(default_factory=new_request_id, compare=False)  # names this page, for feedback on it
     seconds: dict[str, float] = field(default_factory=dict, compare=False, repr=False)  # by stage
 

@@ -118,6 +118,18 @@ class SparseRows(NamedTuple):
 after_fork(SparseRows, lambda _: _SCRATCH.fill(0))  # another thread may have been using it
 
 
+class Calibration(NamedTuple):
+    """Maps a model's cosines onto those of the default model, for which the thresholds of closeness were chosen."""
+
+    stretch: float  # of the distance from 1
+
+    def __call__(self, cosines: Any) -> Any:
+        return cosines if self.stretch == 1 else 1 - self.stretch * (1 - cosines)
+
+
+AS_THE_DEFAULT = Calibration(1)
+
+
 def looked_up(table: Mapping[str, float], names: Collection[str]) -> Floats:
     """Return each name's value, which is 0 for one that the table lacks."""
     return np.fromiter(map(table.get, names, repeat(0.0)), float, len(names))

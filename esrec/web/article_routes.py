@@ -76,7 +76,7 @@ def _ranked(recommender: Recommender, asked: AnyListing, user: str | None) -> Re
         return recommender.recommend(asked.like, text=asked.text, user=user, **options)
     if asked.like or asked.text:
         raise InvalidRequest("Give `query` to search, or `like` or `text` for related articles, not both.", "query")
-    return recommender.search(asked.query, user=user, **options)
+    return recommender.search(asked.query, user=user, as_typed=asked.as_typed, facets=asked.facets, **options)
 
 
 MOST_IN_A_BOX = 20

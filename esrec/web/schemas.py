@@ -100,7 +100,12 @@ class Listing(Input):
         )
 
 
-class SearchListing(Listing):
+class Searching(Listing):
+    as_typed: bool = Field(False, description="Neither correct the spelling nor relax a query that finds nothing.")
+    facets: bool = Field(True, description="`false` saves counting the matches, for `total` and `facets`.")
+
+
+class SearchListing(Searching):
     query: Words = Field(examples=["neural networks"])
 
 
@@ -109,7 +114,7 @@ class RelatedListing(Listing):
     restricted: Restricted = False
 
 
-class AnyListing(Listing):
+class AnyListing(Searching):
     """With `query` it is a search. With `like` or `text` it finds related articles. With none it is "for you"."""
 
     query: Words | None = None

@@ -108,8 +108,8 @@ def test_two_models_never_mix(embedded, tmp_path):
     same = Recommender(config=embedded.settings, embedding_model=str(tmp_path))
     assert same.search("heart attack") == embedded.search("heart attack")
 
-    other_folder = tmp_path / "other"
-    shutil.copytree(tmp_path, other_folder, ignore=shutil.ignore_patterns("other"))
+    other_folder = tmp_path / "all-MiniLM-other"
+    shutil.copytree(tmp_path, other_folder, ignore=shutil.ignore_patterns("*other"))
     with (other_folder / "tokenizer.json").open("a") as file:
         file.write("\n")
     other = Recommender(config=embedded.settings, embedding_model=str(other_folder))

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from esrec.config import Settings
-from esrec.embedding.model import is_english
 from esrec.errors import InvalidRequest
 from esrec.ranking.content import blended
 from esrec.ranking.scaling import AttributeScale, Span, date_span, fill_missing, months
 from esrec.ranking.weights import PRESETS
 from esrec.types.auvector import normalised, parse_weights
+from esrec.types.scripts import is_english
 from esrec.types.text import word_for
 
 CRITERIA = ["similarity", "authority", "recentness"]

@@ -18,7 +18,7 @@ class OwnSchema(Schema):
     def __init__(self, mappings: Mapping[str, Json], settings: Settings, venues: LevelTable | None = None) -> None:
         super().__init__(mappings, settings, venues)
         if "spelling" in mappings[self.indices[0]]["properties"]["title"].get("copy_to", ()):
-            self.spelling_field = self.fields["spelling"]  # its words are not stemmed
+            self.unstemmed = self.fields["spelling"]
 
     def article(self, hit: Json) -> Article:
         source = hit["_source"]
@@ -31,15 +31,18 @@ class OwnSchema(Schema):
 
     def content(self, hit: Json) -> str:
         article = hit["_source"]
-        return "\n".join(filter(None, [article.get("title"), article.get("abstract"), *article.get("keywords", ())]))
+        parts = [article.get("title"), article.get("abstract")]
+        parts += [text for key in ("keywords", "other_titles", "other_abstracts") for text in article.get(key, ())]
+        return "\n".join(filter(None, parts))
 
     def other_names(self, hit: Json) -> list[str]:
-        return [name for key in ("work_keys", "aliases", "fingerprint") for name in values_at(hit["_source"], key)]
+        keys = ("work_keys", "aliases", "plain_fingerprint", "fingerprint")
+        return [name for key in keys for name in values_at(hit["_source"], key)]
 
     def named(self, names: Collection[str]) -> Json:
         spellings = {spelling for name in names for spelling in spellings_of(name)}
         of_versions = [having(keyword("work_keys"), dois)] if (dois := list(filter(normal_doi, spellings))) else []
-        return any_of([*(having(self.fields[path], spellings) for path in KEY_FIELDS), *of_versions])
+        return any_of([*(having(keyword(path), spellings) for path in KEY_FIELDS), *of_versions])
 
     def titled(self, titles: Sequence[str]) -> Json:
         return having(self.fields["title_key"], list(map(title_digest, titles)))

@@ -69,7 +69,8 @@ class Schema(ABC):
         self.has_works = "work" in self.roles
         if self.has_works and not self.roles["work"].doc_values:
             raise ConfigError("`fields.work` must name a keyword or a number that has doc values.")
-        self.spelling_field = self.roles["title"] if self.can_search("title") else self.text[0]
+        self.titles = self.searchable("title", "other_titles")
+        self.unstemmed: Field | None = None  # holds the words as they are written
         numeric = {name for criterion in settings.all_criteria.values() for name in criterion.indicators}
         self.indicators = sorted(name for name in (*numeric, "self_citations") if self._inputs(name))
         self.categories = categories
@@ -106,6 +107,9 @@ class Schema(ABC):
 
     def can_search(self, role: str) -> bool:
         return role in self.roles and self.roles[role].searchable and self.roles[role].type in KNOWN_TYPES
+
+    def searchable(self, *roles: str) -> list[Field]:
+        return [self.roles[role] for role in roles if self.can_search(role)]
 
     def by_author(self, name: str) -> Json:
         """Match an author as nearly as the field allows: both names in either order, or the family name alone."""

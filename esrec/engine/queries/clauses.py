@@ -28,6 +28,18 @@ def any_of(queries: Sequence[Json]) -> Json:
     return queries[0] if len(queries) == 1 else {"bool": {"should": queries}}
 
 
+def all_of(filters: Sequence[Json]) -> Json:
+    return {"bool": {"filter": filters}}
+
+
+def none_of(filters: Sequence[Json]) -> Json:
+    return {"bool": {"must_not": filters}}
+
+
+def scoring(filter: Json, score: float) -> Json:
+    return {"constant_score": {"filter": filter, "boost": score}}
+
+
 def restricted(query: Json, filters: Sequence[Json], banned: Sequence[Json] = ()) -> Json:
     return {"bool": {"must": query, "filter": filters, "must_not": banned}} if filters or banned else query
 
@@ -42,7 +54,7 @@ def having(field: Field, values: Collection[str]) -> Json:
 
 def holding(path: str, weights: Iterable[tuple[str, float]]) -> Json:
     """Score by the sum of the matching values' weights. Engines differ in whether a bare `term` has BM25."""
-    return any_of([{"constant_score": {"filter": {"term": {path: value}}, "boost": w}} for value, w in weights])
+    return any_of([scoring({"term": {path: value}}, w) for value, w in weights])
 
 
 def equal(field: Field, value: str) -> Json:

@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping
 from heapq import nlargest
+from itertools import islice
 from operator import itemgetter
 
 from esrec.engine.fields.mapping import DATES, NUMERIC, TEXT, Field
 from esrec.engine.fields.schema import Schema
 from esrec.engine.queries.clauses import any_of, holding, phrase
-from esrec.engine.queries.filters import author_filter
 from esrec.ranking.scaling import Statistics
 from esrec.types.article import Json
-from esrec.types.query import ParsedQuery, spellings
+from esrec.types.query import spellings
+from esrec.types.scripts import chinese_forms
 
 MOST_CLAUSES = 200  # for each topic or list of references; an engine may allow only 1,024 in all
 
 
 def weighted_words(schema: Schema, words: Mapping[str, float], most_clauses: int = MOST_CLAUSES) -> Json:
     """Score by BM25 over these words, the heaviest first, which each field analyses in its own way."""
-    kept = list(words.items())[: most_clauses // len(schema.text)]
+    forms = ((form, boost) for word, boost in words.items() for form in dict.fromkeys([word, *chinese_forms(word)]))
+    kept = list(islice(forms, most_clauses // len(schema.text)))
 
     def in_field(field: Field) -> Json:
         return field.within(any_of([{"match": {field.path: {"query": word, "boost": boost}}} for word, boost in kept]))
@@ -62,26 +64,11 @@ def text_search(schema: Schema, words: str) -> Json:
     return any_of([query, schema.by_author(words)]) if " " not in words and schema.can_search("authors") else query
 
 
-def query_clauses(schema: Schema, query: ParsedQuery) -> list[Json]:
-    clauses = [with_phrase(schema, words) for words in query.phrases]
-    clauses += [author_filter(schema, [name]) for name in query.authors]
-    unwanted = [with_phrase(schema, words, if_no_words="none") for words in query.without]
-    return [*clauses, {"bool": {"must_not": unwanted}}] if unwanted else clauses
-
-
 def with_phrase(schema: Schema, words: str, if_no_words: str = "all") -> Json:
     """Match a phrase. One of nothing but stop words has no words."""
-    fields = [
-        schema.roles[role] for role in ("title", "abstract", "keywords") if schema.can_search(role)
-    ] or schema.text
-    return any_of(
-        [
-            phrase(field, text, if_no_words=if_no_words)
-            for field in fields
-            for text in spellings(words)
-            if field.type in TEXT
-        ]
-    )
+    fields = schema.searchable("title", "abstract", "keywords", "other_titles", "other_abstracts") or schema.text
+    pairs = ((field, text) for field in fields if field.type in TEXT for text in spellings(words))
+    return any_of([phrase(field, text, if_no_words=if_no_words) for field, text in pairs])
 
 
 def with_word(schema: Schema, word: str) -> Json:
@@ -91,5 +78,5 @@ def with_word(schema: Schema, word: str) -> Json:
 
 
 def _matches(schema: Schema, text: str) -> list[Json]:
-    fields = dict.fromkeys([*schema.text, *(schema.roles[r] for r in ("title", "authors") if schema.can_search(r))])
+    fields = dict.fromkeys([*schema.text, *schema.titles, *schema.searchable("authors")])
     return [field.within({"match": {field.path: text}}) for field in fields]

@@ -19,18 +19,20 @@ UNSET_FLAG_OF_TYPE = {"boolean": ["false"]} | {type: ["0"] for type in NUMERIC}
 def filters_of(schema: Schema, request: Request) -> list[Json]:
     filters = [request.filter] if request.filter else []
     if any(request.years):
-        field = _filter_field(schema, "year" if "year" in schema.roles else "date", "years")
-        filters.append(in_years(field, request.years[0] or 1, request.years[1] or 9998))
+        filters.append(years_filter(schema, *request.years))
     if request.since:
-        filters.append(since_day(_filter_field(schema, "date", "since"), request.since))
+        filters.append(since_day(filter_field(schema, "date", "since"), request.since))
     if isinstance(request.new, datetime):
-        filters.append(from_moment(_filter_field(schema, "arrived", "new"), request.new))
+        filters.append(from_moment(filter_field(schema, "arrived", "new"), request.new))
     if request.author:
         filters.append(author_filter(schema, request.author))
     for role in ("venue", "type", "language"):
         if values := getattr(request, role):
             values = sorted({*values, *filter(None, map(AS_STORED.get(role, str), values))})
-            filters.append(any_of([equal(_filter_field(schema, role, role), value) for value in values]))
+            fields = [filter_field(schema, role, role)]
+            if role == "language" and schema.written_by_esrec:
+                fields.append(keyword("title_language"))  # of a record whose source names none
+            filters.append(any_of([equal(field, value) for field in fields for value in values]))
     return filters
 
 
@@ -45,12 +47,17 @@ def with_a_notice(schema: Schema) -> list[Json]:
     return [{"bool": {"filter": exists(field), "must_not": field.within({"terms": {field.path: unset}})}}]
 
 
+def years_filter(schema: Schema, first: int | None, last: int | None) -> Json:
+    field = filter_field(schema, "year" if "year" in schema.roles else "date", "years")
+    return in_years(field, *sorted([first or 1, last or 9998]))
+
+
 def author_filter(schema: Schema, names: Sequence[str]) -> Json:
-    _filter_field(schema, "authors", "author")
+    filter_field(schema, "authors", "author")
     return any_of([schema.by_author(name) for name in names])
 
 
-def _filter_field(schema: Schema, role: str, option: str) -> Field:
+def filter_field(schema: Schema, role: str, option: str) -> Field:
     if not schema.can_search(role):
         raise InvalidRequest(f"This index has no `{role}` to filter by. For a portal's, see `esrec doctor`.", option)
     return schema.roles[role]

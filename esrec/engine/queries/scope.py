@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 
 from esrec.engine.connection import Search
 from esrec.engine.fields.schema import Schema
-from esrec.engine.queries.clauses import any_of, having, restricted
-from esrec.engine.queries.content import query_clauses, with_phrase
+from esrec.engine.queries.clauses import any_of, having, restricted, scoring
+from esrec.engine.queries.conditions import filters_for
 from esrec.engine.queries.filters import filters_of, with_a_notice
 from esrec.types.article import Json
-from esrec.types.identity import normal_doi
 from esrec.types.request import Request
 
 TITLES_CHECKED = 10
@@ -24,29 +23,28 @@ class Scope:
         visible: Sequence[Json],
         banned: Collection[str],
         with_notices: bool,
-        muted: Sequence[str] = (),
+        mutes: Sequence[Json] = (),
     ) -> None:
         self._schema = schema
         self._visible = visible
-        self._filters = [*visible, *filters_of(schema, request)]
-        self._clauses = query_clauses(schema, request.parsed) if request.parsed.has_clauses else []
+        self._filters = [*visible, *filters_of(schema, request), *mutes]
+        self._clauses = filters_for(schema, request.parsed.conditions)
         self._bans = [schema.identified(banned)] if banned else []
         self._bans += [schema.named(request.exclude)] if request.exclude else []
         self._bans += [] if with_notices else with_a_notice(schema)
-        self._bans += [with_phrase(schema, words, if_no_words="none") for words in muted]
 
     def best(self, query: Json, size: int, **more: object) -> Search:
         return self._search(restricted(query, [*self._filters, *self._clauses], self._bans), size, **more)
 
-    def among(self, names: Sequence[str], scoring: Json | None, best: int | None = None) -> Search:
-        """Find the articles with these ids or DOIs. With `best`, find only that many, which must match `scoring`."""
+    def among(self, names: Sequence[str], words: Json | None, best: int | None = None) -> Search:
+        """Find the articles with these ids or DOIs. With `best`, find only that many, which must match `words`."""
         schema, dois = self._schema, [name for name in names if name.startswith("10.")]
         query, other_names = schema.identified(names), ["work"] if schema.has_works else []
         if dois and schema.can_search("doi"):
             query = any_of([query, having(schema.roles["doi"], dois)])
             other_names.append("doi")
         fetch = {"stored_fields": [], **schema.fetching(other_names)} if other_names else {}
-        scored = {"must" if best else "should": scoring} if scoring else {}
+        scored = {"must" if best else "should": words} if words else {}
         return self.best({"bool": {"filter": query, **scored}}, best or len(names), **fetch, **ALL_SCORED)
 
     def evidence(self, query: Json, size: int) -> Search:
@@ -59,14 +57,16 @@ class Scope:
         sorts = [{"sort": [{f.path: {"order": "desc", "unmapped_type": f.type}}]} for f in fields if f.doc_values]
         return [self.best({"match_all": {}}, size, **sort) for sort in sorts or [{}]]
 
-    def known_as(self, text: str) -> Search:
-        """Find the articles with this id or DOI, which score `NAMED` or more, and those that may have this title.
+    def known_as(self, request: Request) -> Search:
+        """Find the articles that the query names, which score `NAMED` or more, and those that may have it as a title.
 
-        No clause binds, because a title's quotes are no syntax.
+        No condition binds, because a title's quotes are no syntax.
         """
-        schema, text = self._schema, text.strip()
-        named = {"constant_score": {"filter": schema.named([text]), "boost": NAMED}}
-        query = named if normal_doi(text) else any_of([named, schema.titled([text])])
+        schema, text = self._schema, (request.query or "").strip()
+        naming = [schema.named([text, *request.dois])]
+        naming += [having(field, request.identifiers) for field in schema.searchable("identifiers")]
+        named = scoring(any_of(naming), NAMED)
+        query = named if request.identifier else any_of([named, schema.titled([text])])
         return self._search(restricted(query, self._filters, self._bans), TITLES_CHECKED)
 
     def count(self, query: Json, up_to: int) -> Search:

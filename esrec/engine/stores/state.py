@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias, get_args
 from esrec.config import Settings
 from esrec.engine.connection import Connection, all_hits, conditional_write
 from esrec.engine.indices import alias_of, ensure_index
+from esrec.engine.migrations import current_author_levels
 from esrec.engine.replies import version_of
 from esrec.errors import MissingIndex
 from esrec.types.article import Json, LevelKind, LevelTable
@@ -70,7 +71,8 @@ class LevelStore:
 
     def load(self) -> dict[LevelKind, LevelTable]:
         documents = self._connection.documents_if_any(self._alias, get_args(LevelKind))
-        return {kind: _table(documents[kind]["_source"]) for kind in get_args(LevelKind) if kind in documents}
+        tables = {kind: _table(documents[kind]["_source"]) for kind in get_args(LevelKind) if kind in documents}
+        return tables | ({"author": current_author_levels(tables["author"])} if "author" in tables else {})
 
     def save(self, tables: Mapping[LevelKind, LevelTable]) -> None:
         if tables:

@@ -18,11 +18,11 @@ from esrec.engine.cache import Cached
 from esrec.engine.connection import Connection, Search, distinct_values
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import Additions, ensure_index, mappings_of
-from esrec.engine.queries.clauses import exists, having
+from esrec.engine.queries.clauses import exists, having, none_of
 from esrec.engine.replies import DOC_VALUES_ONLY, OF_VERSION, binary_values, hits_of, version_in
 from esrec.errors import EngineError
 from esrec.types.article import Json
-from esrec.types.vectors import Vector, as_bytes, from_bytes
+from esrec.types.vectors import Calibration, Vector, as_bytes, from_bytes
 
 SAMPLE = 1000  # vectors that stand for the whole catalogue
 MOST_NEAREST = 10_000
@@ -42,6 +42,7 @@ class VectorSpace:
     alias: str
     knn: str | None  # the type of `nearby`, if the engine has k-NN
     mean: Vector  # what all articles have in common, which says nothing of a reader
+    calibration: Calibration
     version: str
 
     def nearest(self, vector: Vector, count: int, among: Sequence[str] | None = None) -> Search:
@@ -102,6 +103,10 @@ class VectorStore:
     def count(self, model: Model) -> int:
         return self._connection.count(self._alias(model))
 
+    def count_foreign(self, model: Model) -> int:
+        """Count the articles in a language that the model does not know."""
+        return self._connection.count(self._alias(model), none_of([exists(keyword("packed"))]))
+
     def save(self, model: Model, embedded: Sequence[Embedded]) -> None:
         has_knn = _knn_of(*mappings_of(self._connection, self._alias(model)).values())
         documents = {}
@@ -148,7 +153,7 @@ class VectorStore:
             return []
         sample = from_bytes([value[: model.dimensions] for value in packed])
         mean = np.sum(sample, axis=0) / (len(sample) + 10)  # a few articles do not show what is common to all
-        return [VectorSpace(model, alias, _knn_of(aliases[alias]), mean, version)]
+        return [VectorSpace(model, alias, _knn_of(aliases[alias]), mean, model.calibration_on(sample), version)]
 
 
 def _knn_of(mapping: Json) -> str | None:

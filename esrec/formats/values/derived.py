@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 from esrec.formats.field_names import name_key
 from esrec.formats.values import lists
-from esrec.formats.values.fields import PLAUSIBLE_YEARS, READERS
+from esrec.formats.values.fields import PLAUSIBLE_YEARS, READERS, read_identifiers
 from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_date
 from esrec.formats.values.text import plain_abstract
@@ -34,6 +35,7 @@ _NOTED_DOI = re.compile(r"^DOI: ?(\S+)", re.IGNORECASE | re.MULTILINE)
 # Zotero's CSV has its Extra on one line.
 _DOI_IN_EXTRA = re.compile(r"(?<![Oo]riginal)(?:^|\s)DOI: ?(10\.\S+)")
 _ARXIV_IN_EXTRA = re.compile(r"\barXiv: ?(\S+)")
+_NOTED_IDENTIFIER = re.compile(r"\b(?:PMID: ?|PMC)\d+")
 _NOTED_REFERENCES = re.compile(r"^References: (.+)", re.DOTALL)
 
 
@@ -72,10 +74,21 @@ def _from_citation(value: Any, notation: Notation, article: Article) -> Article:
 
 
 def _from_link(value: Any, notation: Notation, article: Article) -> Article:
-    if "doi" in article:
-        return {}
-    links = (link.removesuffix(" [doi]") for link in _texts(value))
-    return {"doi": READERS["doi"](next(filter(normal_doi, links), ""), notation)}
+    links = [link.removesuffix(" [doi]") for link in _texts(value)]
+    naming = [link for link in links if "handle" in link or "ncbi" in link]
+    found: Article = {"identifiers": read_identifiers(naming, notation)} if naming else {}
+    return found if "doi" in article else found | {"doi": READERS["doi"](next(filter(normal_doi, links), ""), notation)}
+
+
+def _from_identifier(scheme: str, value: Any, notation: Notation, article: Article) -> Article:
+    return {"identifiers": read_identifiers(value, notation, scheme)}
+
+
+def _from_parallel(field: str, value: Any, notation: Notation, article: Article) -> Article:
+    """Keep a title or an abstract in another language. Only the one that the article has already is left out."""
+    own = article.get(field, "").casefold()
+    texts = (READERS[field](text, notation) for text in _texts(value))
+    return {f"other_{field}s": [text for text in texts if text not in BLANKS and text.casefold() not in own]}
 
 
 def _from_note(value: Any, notation: Notation, article: Article) -> Article:
@@ -88,6 +101,8 @@ def _from_note(value: Any, notation: Notation, article: Article) -> Article:
             if count := pattern.search(note):
                 found.setdefault(field, READERS["citations"](count[count.lastindex or 0], Notation(".")))
         found |= _notice_in_note(note)
+        if identifiers := read_identifiers(_NOTED_IDENTIFIER.findall(note), notation):
+            found["identifiers"] = [*found.get("identifiers", ()), *identifiers]
         if doi := _NOTED_DOI.search(note):
             found["doi"] = READERS["doi"](doi[1], notation)
     return found
@@ -176,6 +191,7 @@ DERIVERS: dict[str, Deriver] = {
     "dated_year": _from_year,
     "citation": _from_citation,
     "link": _from_link,
+    **{scheme: partial(_from_identifier, scheme) for scheme in ("pmid", "pmcid", "isbn")},
     "note": _from_note,
     "extra": _from_extra,
     "eprint": _from_eprint,
@@ -191,6 +207,8 @@ DERIVERS: dict[str, Deriver] = {
     "conference": _from_conference,
     "subtitle": _from_subtitle,
     "inverted_abstract": _from_inverted_abstract,
+    "parallel_title": partial(_from_parallel, "title"),
+    "parallel_abstract": partial(_from_parallel, "abstract"),
     "subject_headings": lambda value, *_: {"keywords": lists.read_subject_headings(value)},
     "author_addresses": lambda value, *_: {"affiliations": lists.read_author_addresses(value)},
 }

@@ -9,17 +9,18 @@ from typing import Any, TypeAlias
 from esrec.errors import InvalidRequest
 from esrec.formats.field_names import name_key
 from esrec.formats.values import lists
-from esrec.formats.values.lists import doi_in, text_of
+from esrec.formats.values.lists import text_of
 from esrec.formats.values.notation import Ambiguous, Notation, Unreadable, read_date, read_number
 from esrec.formats.values.text import plain, plain_abstract
 from esrec.formats.values.vocabulary import NOTICE_OF, normal_language, normal_type
-from esrec.types.identity import id_text, normal_doi
+from esrec.types.identity import doi_in, id_text, identifier_in, normal_doi
 from esrec.types.notices import NOTICES
 
 ValueReader: TypeAlias = Callable[[Any, Notation], Any]
 
 PLAUSIBLE_YEARS = range(1000, date.today().year + 6)
 _MAX_COUNT = 2**31
+_BETWEEN_IDENTIFIERS = re.compile(r"[;,|()]|(?<=[\dXx]) (?=\D|\d[\d-]{8})")
 
 
 def _id(value: Any, notation: Notation) -> str:
@@ -55,6 +56,12 @@ def _doi(value: Any, notation: Notation) -> str | None:
 
 def _dois(value: Any, notation: Notation) -> list[str]:
     return list(filter(None, map(normal_doi, lists.read_references(value, notation))))
+
+
+def read_identifiers(value: Any, notation: Notation, scheme: str = "") -> list[str]:
+    """Read the PMIDs, PMCIDs, ISBNs and handles in a value, and nothing else. `scheme` is that of bare numbers."""
+    parts = (part for text in lists.read_texts(value, notation) for part in _BETWEEN_IDENTIFIERS.split(text))
+    return list(dict.fromkeys(filter(None, (identifier_in(part, scheme) for part in parts))))
 
 
 def _url(value: Any, notation: Notation) -> str | None:
@@ -151,6 +158,9 @@ READERS: dict[str, ValueReader] = {
     "publisher": _text,
     "notice": _notice,
     "published_as": _doi,
+    "other_titles": lists.read_texts,
+    "other_abstracts": lists.read_texts,
+    "identifiers": read_identifiers,
     "keywords": lists.read_keywords,
     "authors": lists.read_authors,
     "affiliations": lists.read_affiliations,

@@ -6,7 +6,7 @@ from typing import Any
 
 from esrec.formats.values.notation import BLANKS, Notation, Unreadable
 from esrec.formats.values.text import is_plain, one_line, plain, without_markup
-from esrec.types.identity import normal_doi
+from esrec.types.identity import doi_in
 
 _SEPARATOR = re.compile(r"[;；|\n]")
 _COMMA = re.compile("[,，、]")
@@ -20,7 +20,6 @@ _AFFILIATION_AUTHORS = re.compile(r"(?:^|(?<=[;\n]))\s?\[[^\[\]]*\]")  # Web of 
 _AFFILIATION_NOTE = re.compile(r"^\d\d?[.．](?=\D)|(?<=[\u3400-\u9fff])!.*")  # CNKI's numbering and job titles
 _IN_BRACKETS = re.compile(r"\(((?:[^()]++|\([^()]*+\))*+)\)")
 _REFERENCE_SEPARATOR = re.compile(r";(?!2-[\w#](?!\w))|\|")  # an old Wiley DOI ends in ";2-X"
-_DOI_IN_TEXT = re.compile(r"(?<![\w.])10\.\d{4,9}(?:/|%2[fF])[^\s\"]+")
 _BARE_DOIS = re.compile(r"(?:10\.\d{4,9}/[a-z\d._()/:-]++(?<=[a-z\d]) )*+")
 _ISSN = re.compile(r"(?<![\d-])(\d{4})[-–\s]?(\d{3}[\dX])(?![\d-])")
 
@@ -172,15 +171,9 @@ def read_references(value: Any, notation: Notation) -> list[str]:
     return list(dict.fromkeys(reference for reference in references if reference not in BLANKS))
 
 
-def doi_in(text: str) -> str | None:
-    """Return the first DOI in a citation or a link."""
-    if not (match := _DOI_IN_TEXT.search(text)):
-        return None
-    doi = match[0].rstrip(".,;")
-    for opening, closing in ("[]", "()"):
-        if doi.endswith(closing) and doi.count(closing) > doi.count(opening):
-            doi = doi[:-1]
-    return normal_doi(doi)
+def read_texts(value: Any, notation: Notation) -> list[str]:
+    """Read whole texts, such as a title in other languages."""
+    return list(dict.fromkeys(text for text in map(plain, _texts(value)) if text not in BLANKS))
 
 
 def read_issns(value: Any, notation: Notation | None = None) -> list[str]:
