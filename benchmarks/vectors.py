@@ -13,7 +13,6 @@ from esrec.engine.indices import Additions, ensure_index
 from esrec.engine.stores.vectors import Embedded
 from esrec.features.packing import text_to_embed
 from esrec.types.article import Article
-from esrec.types.identity import digest
 from esrec.types.vectors import Vector, as_bytes
 
 NOISE = 0.02  # in each dimension of a further copy, so that no two vectors are the same
@@ -45,7 +44,7 @@ def store(recommender: Recommender, model: Model, papers: list[Article], vectors
         for id, hit in hits.items():
             original, _, copy = id.partition("~")
             vector = vectors[row_of[original]] + (chance.normal(0, NOISE, vectors.shape[1]) if copy else 0)
-            embedded.append(Embedded(id, digest(*text_to_embed(schema.article(hit), schema.content(hit))), vector))
+            embedded.append(Embedded(id, text_to_embed(schema.article(hit), schema.content(hit)).hash, vector))
         own.save(model, embedded)
     own.refresh(model)
 

@@ -254,8 +254,8 @@ def _mended(ranked: Ranked, suggestion: Suggestion | None, ranked_for: Callable[
         request = replace(request, query=suggestion.query)
         if (respelled := ranked_for(request)).case.candidates.scores.any():
             return respelled
-    can_be_relaxed = request.parsed.relaxed().conditions != request.parsed.conditions
-    if not ranked.order and can_be_relaxed and (relaxed := ranked_for(replace(request, relaxed=True))).order:
+    needs_relaxing = not ranked.order and request.parsed.is_strict and request.parsed.words
+    if needs_relaxing and (relaxed := ranked_for(replace(request, relaxed=True))).order:
         return relaxed
     return ranked
 

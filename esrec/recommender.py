@@ -20,20 +20,22 @@ from esrec.experiments.managing import Experiments
 from esrec.formats import loading
 from esrec.formats.loading import ArticleSources, EventSources, File, LevelFiles, Owner
 from esrec.formats.options import ReadOptions
-from esrec.formats.writing import ArticleFormat
+from esrec.formats.writing import ArticleFormat, write_articles
 from esrec.harvest.harvesting import Announce, Harvester
 from esrec.maintenance import Maintenance
 from esrec.pipeline import Pipeline
 from esrec.ranking.criteria import Scorer, criterion_from
 from esrec.ranking.plan import Weighting
+from esrec.ranking.terms import LONGEST_TEXT
 from esrec.readers import rights
 from esrec.readers.cache import prepared
 from esrec.readers.erasure import time_begun
 from esrec.readers.feedback import Recorder
-from esrec.readers.library import library_entries, library_file
+from esrec.readers.library import library_file, library_page
 from esrec.readers.profiles import library_named
 from esrec.readers.rights import SHOWN_ARTICLES
 from esrec.retrieval.retrievers import retriever_from
+from esrec.scenarios import SEARCH
 from esrec.types.alvector import ALVector
 from esrec.types.article import Article, Json
 from esrec.types.auvector import AUVector, StatedWeights
@@ -42,7 +44,7 @@ from esrec.types.history import History
 from esrec.types.identity import UserId, id_text, normal_name
 from esrec.types.profile import Profile
 from esrec.types.report import Edit, EmbedReport, ImportReport, IndexReport, Progress, ignore_progress
-from esrec.types.request import Options, Request, SearchOptions, check_count, check_interests, interests_in, names_in
+from esrec.types.request import Options, Request, SearchOptions, check_count, check_limits, interests_in, names_in
 from esrec.types.result import Feedback, LibraryPage, Overview, ReaderSummary, Result
 
 LISTED_VENUES = 200
@@ -121,7 +123,9 @@ class Recommender:
         The query may hold "a phrase", -word, word*, AND, OR, NOT, brackets, author:, title:, venue: and year:.
         Its other arguments, its result and its errors are those of `recommend`.
         """
-        return self.pipeline.serve(self._request(query=query or "", user=user, **options))
+        request = self._request(query=query or "", user=user, **options)
+        check_limits([query], "query")
+        return self.pipeline.serve(request)
 
     def ranked_ids(
         self, like: str | Sequence[str] | None = None, *, user: UserId | None = None, **options: Unpack[Options]
@@ -175,6 +179,12 @@ class Recommender:
         rows = self.pipeline.liked(self._request(like=name), features)
         return features.public(rows, self.stores.profiles.counts.get())[0]
 
+    def export_articles(self, articles: str | Sequence[str], format: ArticleFormat = "bibtex") -> str:
+        """Write articles as a file for a reference manager or a spreadsheet."""
+        ids = self.ids_of(names_in(articles, "articles"))
+        found = self._catalog.articles(ids)
+        return write_articles((found[id] | {"id": id} for id in ids if id in found), format)
+
     def ids_of(self, names: Sequence[str]) -> list[str]:
         """Return the id for each id or DOI. All must be known."""
         names = [id_text(name, "article") for name in names]
@@ -185,7 +195,10 @@ class Recommender:
         self._catalog.require_servable()
         weigher, statistics = self.pipeline.weigher, self._catalog.statistics
         venues = self._catalog.commonest("venue", LISTED_VENUES)
-        return Overview(statistics.size, weigher.names, weigher.presets, self.settings.t, venues, statistics.years)
+        v = SEARCH.defaults.v if self.settings.v is None else self.settings.v
+        return Overview(
+            statistics.size, weigher.names, weigher.presets, self.settings.t, venues, statistics.years, v, LONGEST_TEXT
+        )
 
     def check(self) -> None:
         """Raise unless requests can be served now."""
@@ -230,9 +243,15 @@ class Recommender:
         """Store the queued events now. If the engine is down, this raises, and they stay queued."""
         self._recorder.outbox.flush()
 
-    def withdraw(self, user: UserId, article: str, action: Action | None = None) -> int:
+    def withdraw(self, user: UserId, article: str, action: Action | None = None, *, library: str | None = None) -> int:
         """Take back all that the reader did to an article, or one action. Return the number of events."""
-        return self._recorder.withdraw(id_text(user, "user"), id_text(article, "article").strip(), action)
+        return len(self.take_back(user, article, action, library=library))
+
+    def take_back(
+        self, user: UserId, article: str, action: Action | None = None, *, library: str | None = None
+    ) -> list[Event]:
+        """Do what `withdraw` does, and return the events, with which `record_all` undoes it."""
+        return self._recorder.withdraw(id_text(user, "user"), id_text(article, "article").strip(), action, library)
 
     def import_events(
         self,
@@ -305,15 +324,21 @@ class Recommender:
         return {name: len(own) for name, own in self._profiles.libraries_of(self._profile(user)).items()}
 
     def library(
-        self, user: UserId, *, page: int = 1, k: int = SHOWN_ARTICLES, library: str | None = None
+        self,
+        user: UserId,
+        *,
+        page: int = 1,
+        k: int = SHOWN_ARTICLES,
+        library: str | None = None,
+        query: str | None = None,
+        start: str | None = None,
     ) -> LibraryPage:
         """Return one page of all that the reader has touched, or of one named library, newest first."""
         check_count(page, "page")
         check_count(k, "k")
         user = id_text(user, "user")
         history = self._history(self._profile(user), library)
-        entries = library_entries(self.stores, user, history.latest((page - 1) * k, page * k))
-        return LibraryPage(entries, len(history), page)
+        return library_page(self.stores, user, history, page, k, query, start)
 
     def export_library(self, user: UserId, format: ArticleFormat = "bibtex", *, library: str | None = None) -> str:
         """Write the reader's library, or one named library, as a file. Their own entries come back as they came."""
@@ -347,7 +372,7 @@ class Recommender:
         user = id_text(user, "user")
         begun = time_begun()
         added = [*interests_in(add_interests), *(self._profile(user).interest_muting(n) for n in mute_topics)]
-        check_interests([*added, *interests_in(interests or ())])
+        check_limits([*added, *interests_in(interests or ())], "interests")
         parsed = self.pipeline.weigher.parse(weights) if weights else {}
 
         def stated(profile: Profile) -> Profile:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from esrec.engine.stores.articles import Catalog
 from esrec.features.store import Features
 from esrec.ranking.content import nearest_of
-from esrec.ranking.explain import basis_of, hits_on, notes_on, why_short
+from esrec.ranking.explain import based_on, basis_of, good_matches_in, hits_on, notes_on, unmatched_interests, why_short
 from esrec.ranking.plan import Page
 from esrec.ranking.rank import Ranked
 from esrec.types.request import Request
@@ -53,6 +53,11 @@ def result_of(made: RankedList, request: Request) -> Result:
         suggestion=made.suggestion,
         respelled=respelled,
         relaxed=case.plan.request.relaxed,
+        malformed=request.parsed.is_malformed,
+        identifier=request.identifier,
+        based_on=based_on(ranked),
+        unmatched_interests=unmatched_interests(ranked),
+        good_matches=good_matches_in(ranked),
         total=max(total or 0, len(made.ids)) if request.query and request.facets else None,
         facets=case.candidates.facets,
     )

@@ -11,8 +11,10 @@ from esrec.ranking.highlights import Highlighter
 from esrec.ranking.plan import NO_TOPIC, Page, Reasons
 from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
+from esrec.ranking.terms import LONGEST_TEXT
 from esrec.types.request import Request
-from esrec.types.result import Hit, Score
+from esrec.types.result import Basis, Hit, Score
+from esrec.types.scripts import foreign_language_of
 from esrec.types.text import counted
 from esrec.types.vectors import Floats
 
@@ -38,6 +40,9 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
         if (article := page.articles.get(id)) is None:
             continue
         hit = Hit(id, article.get("title", ""), rank, content_rank, q, s, r, criteria, row in case.exact, article)
+        hit.title_language = foreign_language_of(hit.title, article.get("language"))
+        if case.topics and case.topics[row] != NO_TOPIC:
+            hit.topic = case.topics[row] + 1
         if highlighter:
             hit.highlights = highlighter.of(article)
         if with_reasons:
@@ -51,34 +56,59 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
     return hits
 
 
-def basis_of(ranked: Ranked) -> str:
+def based_on(ranked: Ranked) -> list[Basis]:
+    """List what a reader's list is based on."""
     case, profile = ranked.case, ranked.case.reader.profile
     if case.plan.scenario.similar_to != "reader":
-        return case.plan.scenario.basis
-    known = [f"{counted(len(profile.history), 'article')} in the reader's history"] if profile.history else []
-    if library := case.plan.request.library:
-        known = [f"the reader's library “{library}”"]
-    known += ["the reader's stated interests"] if profile.searches else []
+        return []
+    own: list[Basis] = ["library"] if case.plan.request.library else ["history"] if profile.history else []
+    own += ["interests"] if profile.searches else []
     if not case.candidates.fell_back:
-        return " and ".join(known)
-    return f"{' and '.join(known)}, then {LEADING}" if _found_for_reader(ranked) else LEADING
+        return own
+    return [*own, "leading"] if _found_for_reader(ranked) else ["leading"]
+
+
+def basis_of(ranked: Ranked) -> str:
+    case, parts = ranked.case, based_on(ranked)
+    if case.plan.scenario.similar_to != "reader":
+        return case.plan.scenario.basis
+    words = {
+        "history": f"{counted(len(case.reader.profile.history), 'article')} in the reader's history",
+        "library": f"the reader's library “{case.plan.request.library}”",
+        "interests": "the reader's stated interests",
+    }
+    own = " and ".join(words[part] for part in parts if part != "leading")
+    return ", then ".join(filter(None, [own, LEADING if "leading" in parts else ""]))
+
+
+def unmatched_interests(ranked: Ranked) -> list[str]:
+    case, profile = ranked.case, ranked.case.reader.profile
+    if case.plan.scenario.similar_to != "reader" or not profile.stated_interests:
+        return []
+    found = set(case.topics)
+    matched = {topic.stated for number, topic in enumerate(profile.learned.topics) if number in found}
+    return [text for text in profile.searches if text not in matched]
+
+
+def good_matches_in(ranked: Ranked) -> int | None:
+    case = ranked.case
+    return sum(case.good_matches) if case.plan.is_alert and case.reader.is_known else None
 
 
 def notes_on(ranked: Ranked) -> list[str]:
-    case, profile, notes = ranked.case, ranked.case.reader.profile, list(ranked.weighting.notes)
-    if case.plan.scenario.similar_to == "reader" and profile.stated_interests:
-        found = set(case.topics)
-        matched = {topic.stated for number, topic in enumerate(profile.learned.topics) if number in found}
-        unmatched = [text for text in profile.searches if text not in matched]
-        notes += [f"The interest “{text}” matches no unread article{_within(case.plan.request)}." for text in unmatched]
-    if case.plan.is_alert and case.reader.is_known and (good := sum(case.good_matches)) < len(ranked.order):
+    case, request, notes = ranked.case, ranked.case.plan.request, list(ranked.weighting.notes)
+    for text in unmatched_interests(ranked):
+        notes.append(f"The interest “{text}” matches no unread article{_within(request)}.")
+    if len(request.text or "") > LONGEST_TEXT:
+        notes.append(f"Only the first {LONGEST_TEXT:,} characters of the text were compared.")
+    if (good := good_matches_in(ranked)) is not None and good < len(ranked.order):
         ending = f"The good matches end after hit {good}" if good else "Nothing new is a good match"
         notes.append(f"{ending}: the rest are only the closest of what is new.")
     if case.candidates.fell_back:
         notes.append(f"{_why_fell_back(ranked)}, so the list is based on {basis_of(ranked)}.")
-    if case.plan.request.parsed.is_malformed:
+    if request.parsed.is_malformed:
         notes.append("The query's operators and brackets do not fit together, so they were read as words.")
-    if case.plan.request.relaxed:
+    if request.relaxed:
         notes.append("No article meets the query's phrases and operators, so they were read as words.")
     if case.candidates.partial:
         notes.append("Part of the engine failed or timed out, so some articles may be missing.")
@@ -90,7 +120,8 @@ def why_short(ranked: Ranked, count: int) -> str:
     if not plan.corpus.statistics.size and not count:
         return "The catalogue is empty: add articles with `esrec index FILE`."
     if request.identifier:
-        return f"{'No other' if count else 'No'} article has {request.identifier}{_within(request)}."
+        kind = "DOI" if request.dois else "identifier"
+        return f"{'No other' if count else 'No'} article has the {kind} {request.identifier}{_within(request)}."
     if count >= request.t:
         return f"Only the best {count} candidates are ranked: raise t to page further."
     found = f"Only {count} article{' was' if count == 1 else 's were'}" if count else "No article was"

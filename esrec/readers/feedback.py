@@ -77,7 +77,7 @@ class Recorder:
                 report.erased += len(batch) - len(events)
                 _note_unmatched(events, locator, report)
             for user, library in libraries if replacing and not report.dropped else ():
-                report.removed += self._delete(user, partial(_left_out_of, library, set(ids_of(user))))
+                report.removed += len(self._delete(user, partial(_left_out_of, library, set(ids_of(user)))))
         finally:  # what a broken file gave before it broke is stored, so it must count
             report.readers = len(stored)
             self._profiles.rebuild_all({user: len(ids) // ID_LENGTH for user, ids in stored.items()}, progress, ids_of)
@@ -94,17 +94,16 @@ class Recorder:
                 "library",
             )
 
-    def withdraw(self, user: str, article: str, action: Action | None) -> int:
-        """Delete the reader's events on an article, and return how many there were under any of its names."""
+    def withdraw(self, user: str, article: str, action: Action | None, library: str | None) -> list[Event]:
+        """Delete the reader's events on an article, and return them, under whichever of its names they were."""
         actions: Collection[str] = ACTIONS
         if action is not None:
             actions = ("save", "dismiss") if action == "save" else (action,)  # or an earlier dismissal would return
 
         def about_it(events: Mapping[str, Event]) -> list[str]:
             ids = Locator(self._stores.catalog).locate({user: [*events.values(), Event(user, article)]})[user].ids
-            return [
-                id for id, event in events.items() if ids[event.article] == ids[article] and event.action in actions
-            ]
+            own = {id: event for id, event in events.items() if ids[event.article] == ids[article]}
+            return [id for id, event in own.items() if event.action in actions and library in (None, event.library)]
 
         self._eraser.before_writing([user])
         withdrawn = self._delete(user, about_it)
@@ -173,10 +172,11 @@ class Recorder:
                     backdated[event.id] = replace(event, received=received)
         return backdated
 
-    def _delete(self, user: str, chosen: Callable[[Mapping[str, Event]], list[str]]) -> int:
-        ids = chosen(self._all_of(user))
+    def _delete(self, user: str, chosen: Callable[[Mapping[str, Event]], list[str]]) -> list[Event]:
+        events = self._all_of(user)
+        ids = chosen(events)
         self._events.delete(ids)
-        return len(ids)
+        return [events[id] for id in ids]
 
     def _all_of(self, user: str) -> dict[str, Event]:
         self._events.refresh()

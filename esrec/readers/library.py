@@ -8,13 +8,17 @@ from esrec.engine.connection import batched
 from esrec.engine.stores.articles import LOOKUP_BATCH
 from esrec.engine.stores.bundle import Stores
 from esrec.formats.writing import ArticleFormat, write_articles
+from esrec.ranking.terms import is_unspaced
 from esrec.readers.building import Locator
-from esrec.types.article import Article
+from esrec.types.article import ARTICLE_KEYS, Article
 from esrec.types.event import Event
 from esrec.types.history import History, Verdict
 from esrec.types.identity import normal_doi
-from esrec.types.result import LibraryEntry
+from esrec.types.result import LibraryEntry, LibraryPage
+from esrec.types.scripts import foreign_language_of, plain_letters
+from esrec.types.text import fold
 
+SEARCHED = ("title", "other_titles", "authors", "venue", "year", "keywords", "abstract", "doi")
 NOT_IN_A_TABLE = ("written", "namesake")
 
 
@@ -23,16 +27,43 @@ def library_entries(stores: Stores, user: str, verdicts: Sequence[Verdict]) -> l
     articles = _articles(stores, verdicts)
     lacking = [verdict.article for verdict in verdicts if verdict.article not in articles]
     events = stores.events.naming(user, lacking) if lacking else []
-    described = {event.article: event.entry for event in events if event.entry} | articles
-    return [
-        LibraryEntry(
-            id=articles.get(verdict.article, {}).get("id", verdict.article),
-            title=described.get(verdict.article, {}).get("title", ""),
-            article=articles.get(verdict.article),
-            **asdict(verdict.feedback),
+    own = {event.article: _bibliographic(event.entry) for event in events if event.entry}
+    entries = []
+    for verdict in verdicts:
+        article, own_entry = articles.get(verdict.article), own.get(verdict.article)
+        known = article or own_entry or {}
+        title, id = known.get("title", ""), known.get("id", verdict.article)
+        language = foreign_language_of(title, known.get("language"))
+        said = asdict(verdict.feedback)
+        entries.append(
+            LibraryEntry(**said, id=id, title=title, article=article, own_entry=own_entry, title_language=language)
         )
-        for verdict in verdicts
-    ]
+    return entries
+
+
+def library_page(
+    stores: Stores, user: str, history: History, page: int, k: int, query: str | None, start: str | None
+) -> LibraryPage:
+    """Make one page of a library, or of its entries that match a query. It begins at `start`, if that is there."""
+    verdicts = history.latest()
+    if query:
+        entries = library_entries(stores, user, verdicts)
+        starts = fold(plain_letters(query)).split()
+        verdicts = [verdict for verdict, entry in zip(verdicts, entries, strict=True) if _has_all(starts, entry)]
+    names = [verdict.article for verdict in verdicts]
+    first = names.index(start) if start and start in names else (page - 1) * k
+    following = names[first + k] if first + k < len(names) else None
+    return LibraryPage(library_entries(stores, user, verdicts[first : first + k]), len(names), page, following)
+
+
+def _has_all(starts: Sequence[str], entry: LibraryEntry) -> bool:
+    known = entry.article or entry.own_entry or {"id": entry.id}
+    text = " " + fold(plain_letters(" ".join(str(known.get(key, "")) for key in SEARCHED)))
+    return all((start if is_unspaced(start) else f" {start}") in text for start in starts)
+
+
+def _bibliographic(entry: Article) -> Article:
+    return {key: value for key, value in entry.items() if key in ARTICLE_KEYS}
 
 
 def library_file(stores: Stores, history: History, events: Iterable[Event], format: ArticleFormat) -> str:

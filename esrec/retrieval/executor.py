@@ -198,13 +198,18 @@ def _one_per_work(
     It is the one that the query names, or else the work's first. Of a portal's, it is the first that was found.
     """
     named, left_out = query.found.get("known item", Retrieval()).hits, {*query.excluded, *query.plan.request.exclude}
-    versions = defaultdict(list)
-    for row, score in zip(rows, scores, strict=True):
-        versions[row.work or row.id].append((row, score))
+    places_of = defaultdict(list)
+    for place, row in enumerate(rows):
+        if row.work:
+            places_of[row.work].append(place)
 
     def precedence(row: PackedALVector) -> tuple[bool, int]:
         return row.id not in named, row.work.index(row.id) if row.id in row.work else 0
 
-    kept = [found for found in versions.values() if left_out.isdisjoint(found[0][0].work)]
-    shown = [min((row for row, _ in found), key=precedence) for found in kept]
-    return shown, [max(score for _, score in found) for found in kept]
+    shown, best, is_kept = list(rows), list(scores), [True] * len(rows)
+    for work, [first, *others] in places_of.items():
+        shown[first] = min((rows[place] for place in (first, *others)), key=precedence)
+        best[first] = max(scores[place] for place in (first, *others))
+        for place in others if left_out.isdisjoint(work) else (first, *others):
+            is_kept[place] = False
+    return list(compress(shown, is_kept)), list(compress(best, is_kept))

@@ -112,6 +112,8 @@ def _nearly_titled(query: Query) -> list[str]:
 
 def _is_nearly(typed: Sequence[str], title: str) -> bool:
     for form in dict.fromkeys([title, *title.split(": ", 1)]):
+        if form.count(" ") > len(typed) + 1:  # which spares most titles the rest
+            continue
         words = fold(form).split()
         remaining = iter(words)
         if len(words) <= len(typed) + 1 and all(word in remaining for word in typed):

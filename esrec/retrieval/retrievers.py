@@ -88,7 +88,7 @@ def dense(query: Query) -> Steps[Retrieval]:
     if plan.scenario.similar_to == "reader":
         wanted = [topic for topic in query.reader.profile.learned.topics if not topic.is_muted]
         shares = [(topic.share, topic.embedding) for topic in wanted if not topic.search.conditions]
-    if not space or not space.knn:
+    if not space or not space.knn or plan.request.parsed.is_strict:  # whose hits all have its words
         return Retrieval()
     is_narrowed = plan.request.is_filtered or query.stores.catalog.hides_records
     count = query.small_quota * (FILTERED_REACH if is_narrowed else 1)

@@ -106,6 +106,11 @@ class ParsedQuery(NamedTuple):
         return not (self.is_boolean or any(term.is_truncated or term.is_open_name for term in self.wanted))
 
     @property
+    def is_strict(self) -> bool:
+        """Tell whether a condition says what a hit must be about, and not just who wrote it, where or when."""
+        return any(term.is_content for term in self.wanted)
+
+    @property
     def only_mutes(self) -> bool:
         return bool(self.conditions) and not (self.words or self.wanted)
 
@@ -117,7 +122,7 @@ class ParsedQuery(NamedTuple):
     def relaxed(self) -> "ParsedQuery":
         """Return the query with its phrases and operators as plain words. Filters and what is ruled out stay."""
         kept = (one for one in self.conditions if not any(term.is_content for term in _wanted_in(one)))
-        return self._replace(conditions=tuple(kept), is_boolean=False) if self.words else self
+        return self._replace(conditions=tuple(kept), is_boolean=False)
 
 
 @lru_cache(maxsize=1024)

@@ -107,8 +107,6 @@ class Request:
         if not isinstance(self.new, bool):
             object.__setattr__(self, "new", moment_of(self.new, "new"))
         self._check_filters()
-        if self.query and self.parsed.over_limit:
-            raise InvalidRequest(self.parsed.over_limit, "query")
 
     @lazy
     def dois(self) -> list[str]:
@@ -122,10 +120,10 @@ class Request:
 
     @lazy
     def identifier(self) -> str | None:
-        """Name the identifier that the query surely is, and nothing else. Then its words are not searched for."""
+        """Return the identifier that the query surely is, and nothing else. Then its words are not searched for."""
         if self.dois and " " not in self._unquoted.lower().removeprefix("doi").lstrip(": "):
-            return f"the DOI {self.dois[0]}"
-        return f"the identifier {sure}" if self.identifiers and (sure := identifier_in(self._unquoted)) else None
+            return self.dois[0]
+        return identifier_in(self._unquoted) if self.identifiers else None
 
     @lazy
     def parsed(self) -> ParsedQuery:
@@ -177,11 +175,11 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
     return interests
 
 
-def check_interests(interests: Iterable[str]) -> None:
-    """Refuse new interests that are past the limits of a query. Stored ones are only read as words."""
-    for text in interests:
+def check_limits(queries: Iterable[str], field: str) -> None:
+    """Refuse queries that are past the grammar's limits. A stored interest or a portal's own query is never refused."""
+    for text in queries:
         if reason := parse_query(text).over_limit:
-            raise InvalidRequest(reason, "interests")
+            raise InvalidRequest(reason, field)
 
 
 def check_count(value: object, name: str) -> None:

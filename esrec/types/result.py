@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from esrec.types.article import Article, Json
 from esrec.types.experiment import new_request_id
 
 Span: TypeAlias = tuple[int, int]  # the start and the end of a part of a text, in characters
+Basis: TypeAlias = Literal["history", "library", "interests", "leading"]
 Facets: TypeAlias = dict[str, dict[str, int]]  # for year, venue and type: the number of matches with each value
 
 
@@ -47,6 +48,8 @@ class Hit:
     reasons: list[str] = field(default_factory=list)  # in a reader's words, the weightiest first
     feedback: Feedback | None = None  # from the reader of the request
     good_match: bool = True  # in a reader's list of what is new, False where it only fills the page
+    topic: int | None = None  # in a reader's list, the number of the topic that it is on
+    title_language: str | None = None  # if it is known not to be English
     highlights: dict[str, list[Span]] = field(default_factory=dict)  # the query's words in the title and the abstract
 
 
@@ -66,6 +69,11 @@ class Result:
     suggestion: str | None = None  # a likelier spelling of the query
     respelled: bool = False  # the hits are the suggestion's, because it is sure or the query as typed found nothing
     relaxed: bool = False  # nothing met the query's phrases and operators, so they were read as words
+    malformed: bool = False  # the query's operators and brackets do not fit together, so they were read as words
+    identifier: str | None = None  # the DOI or other identifier that the query is
+    based_on: list[Basis] = field(default_factory=list)  # of a reader's list
+    unmatched_interests: list[str] = field(default_factory=list)  # stated ones that no unread article matches
+    good_matches: int | None = None  # in a reader's list of what is new, how many suit them
     total: int | None = None  # of a search: the articles that match, of which the best are candidates
     facets: Facets = field(default_factory=dict)
     request: str = field(default_factory=new_request_id, compare=False)  # names this page, for feedback on it
@@ -94,13 +102,16 @@ class LibraryEntry(Feedback):
     id: str
     title: str  # the catalogue's, else that of the reader's own bibliography, else empty
     article: Article | None  # None if the catalogue lacks it or hides it
+    own_entry: Article | None = None  # then, what the reader's bibliography says of it
+    title_language: str | None = None
 
 
 @dataclass(slots=True)
 class LibraryPage:
     entries: list[LibraryEntry]  # newest first
-    articles: int  # in the whole library
+    articles: int  # in the whole library, or that match the query
     page: int
+    next: str | None = None  # as `start`, it gives the next page whatever is withdrawn from this one meanwhile
 
 
 @dataclass(slots=True)
@@ -135,3 +146,5 @@ class Overview:
     t: int  # the most hits that one page can have
     venues: list[str]  # the commonest first
     years: list[int]  # the first and the last, or none if no article has a date
+    v: float  # that keeps the order close to the default's when weights are stated
+    longest_text: int  # the characters of a text that are compared

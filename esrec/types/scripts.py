@@ -91,6 +91,14 @@ def language_of(title: str) -> str | None:
     return "en" if is_english(title, language="unknown") else None
 
 
+def foreign_language_of(title: str, stated: str | None) -> str | None:
+    """Return the language of a title that is not in English. A foreign article may be listed by an English title."""
+    if title.isascii() and stated in (None, "en"):
+        return None
+    language = language_of(title) or stated or ""
+    return language if len(language) == 2 and language != "en" else None
+
+
 def is_english(text: str, language: str | None = None) -> bool:
     """Tell English by the text itself, because many foreign articles are indexed by an English abstract.
 

@@ -1,24 +1,24 @@
-"""Serves the routes that find and rank articles, and the related-articles box for listed sites' visitors."""
+"""Serves the routes that find and rank articles."""
 
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
 
 from esrec.errors import InvalidRequest, UnknownArticle
 from esrec.recommender import Recommender
-from esrec.types.article import Article, link_of
-from esrec.types.result import Hit, Result
+from esrec.types.article import Article
+from esrec.types.result import Result
 from esrec.web.dependencies import TheCaller, TheService
 from esrec.web.failures import Refusal
 from esrec.web.schemas import (
     ARTICLE_REFERENCE,
     AnyListing,
+    ArticleExport,
     ArticleId,
     CatalogOverview,
     Listing,
-    Name,
     RelatedListing,
     SearchListing,
 )
@@ -63,6 +63,12 @@ def article(article: Annotated[ArticleId, Query()], caller: TheCaller, service: 
     return service.recommender.article(article)
 
 
+@router.post("/articles/export", response_class=PlainTextResponse)
+def export_articles(asked: ArticleExport, caller: TheCaller, service: TheService) -> str:
+    """Articles as BibTeX, RIS or CSV, in the order given."""
+    return service.recommender.export_articles(asked.articles, asked.format)
+
+
 @router.get("/catalog")
 def catalog(caller: TheCaller, service: TheService) -> CatalogOverview:
     """What a page needs to build its sliders and filters."""
@@ -77,65 +83,3 @@ def _ranked(recommender: Recommender, asked: AnyListing, user: str | None) -> Re
     if asked.like or asked.text:
         raise InvalidRequest("Give `query` to search, or `like` or `text` for related articles, not both.", "query")
     return recommender.search(asked.query, user=user, as_typed=asked.as_typed, facets=asked.facets, **options)
-
-
-MOST_IN_A_BOX = 20
-SHOWN_AUTHORS = 4
-
-
-class BoxArticle(BaseModel):
-    id: str
-    title: str
-    authors: list[str]  # the first few
-    year: int | None
-    venue: str | None
-    link: str | None
-
-
-class Box(BaseModel):
-    request: str
-    articles: list[BoxArticle]
-
-
-async def from_a_listed_site(request: Request, response: Response, service: TheService) -> None:
-    """Refuse a site not in `box_origins`. Browsers send no Origin if the site's own server relays the request."""
-    listed, origin = service.recommender.settings.box_origins, request.headers.get("origin")
-    if origin in listed:
-        response.headers["Access-Control-Allow-Origin"] = str(origin)
-    elif not (listed and origin is None and request.headers.get("sec-fetch-site") == "same-origin"):
-        raise Refusal(403, "This site is not in `box_origins`.", "Origin")
-
-
-box = APIRouter(prefix="/box", tags=["The box"], dependencies=[Depends(from_a_listed_site)])
-
-
-@box.get("/related")
-def box_related(
-    like: Annotated[ArticleId, Query()],
-    service: TheService,
-    request: Request,
-    k: Annotated[int, Query(ge=1, le=MOST_IN_A_BOX)] = 5,
-) -> Box:
-    """Visible articles like a visible one. Needs no token, and knows no reader."""
-    recommender = service.recommender
-    visitor = service.keys.visitor(request.client.host if request.client else "", request.headers.get("user-agent", ""))
-    result = recommender.recommend(like, k=min(k, recommender.settings.t), visitor=visitor)
-    return Box(request=result.request, articles=[_box_article(hit) for hit in service.measured(result).hits])
-
-
-@box.post("/click", status_code=204)
-def box_click(request: Annotated[Name, Query()], article: Annotated[ArticleId, Query()], service: TheService) -> None:
-    """It counts in a running experiment, once, if that list showed the article. It is nobody's reading."""
-    service.recommender.click(request, article)
-
-
-def _box_article(hit: Hit) -> BoxArticle:
-    article = hit.article
-    return BoxArticle(
-        id=hit.id,
-        title=hit.title,
-        authors=article.get("authors", [])[:SHOWN_AUTHORS],
-        year=article.get("year"),
-        venue=article.get("venue"),
-        link=link_of(article),
-    )

@@ -1,4 +1,4 @@
-"""Make and check reader tokens and feed addresses. Both come from one key, so every worker accepts them.
+"""Makes and checks reader tokens, feed addresses and receipts. All come from one key, so every worker accepts them.
 
 Each holds the reader's `access` count, and is revoked by raising that count.
 """
@@ -36,6 +36,7 @@ class Keys:
         self._token_key = hmac.digest(root, f"token {settings.index}".encode(), "sha256")
         self._visitor_key = hmac.digest(root, f"visitor {settings.index}".encode(), "sha256")
         self._feeds = AESSIV(hmac.digest(root, f"feed {settings.index}".encode(), "sha512"))
+        self._receipts = AESSIV(hmac.digest(root, f"receipt {settings.index}".encode(), "sha512"))
 
     @property
     def has_secret(self) -> bool:
@@ -70,6 +71,16 @@ class Keys:
             return None
         user, _, access = name.partition("\0")
         return Pass(user, int(access or 0))
+
+    def receipt(self, content: bytes, owner: Pass) -> str:
+        """Seal what only its owner may hand back, and only until their access is revoked."""
+        return urlsafe_b64encode(self._receipts.encrypt(content, [repr(owner).encode()])).decode()
+
+    def content_of(self, receipt: str, owner: Pass) -> bytes | None:
+        try:
+            return self._receipts.decrypt(urlsafe_b64decode(receipt), [repr(owner).encode()])
+        except (ValueError, InvalidTag):
+            return None
 
 
 def _checked(secret: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
@@ -44,9 +45,10 @@ class Guard:
     `local_only` is for a server with no secret, which only its own page and local programs may call.
     """
 
-    def __init__(self, app: ASGIApp, local_only: bool) -> None:
+    def __init__(self, app: ASGIApp, local_only: bool, box_origins: Collection[str]) -> None:
         self._app = app
         self._local_only = local_only
+        self._box_origins = box_origins
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
@@ -60,7 +62,7 @@ class Guard:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(REPLY_HEADERS)
+                MutableHeaders(scope=message).update(REPLY_HEADERS | self._for_the_box(scope))
             await send(message)
 
         app = self._app
@@ -70,6 +72,11 @@ class Guard:
         except Refusal as refusal:
             app = refusal.response()
         await app(scope, receive_within_limit, send_with_headers)
+
+    def _for_the_box(self, scope: Scope) -> dict[str, str]:
+        """Let a listed site read the box's replies. Those include errors, or its console could not give their cause."""
+        origin = Headers(scope=scope).get("origin", "") if scope["path"] in BOX_PATHS else ""
+        return {"Access-Control-Allow-Origin": origin} if origin in self._box_origins else {}
 
     def _check(self, scope: Scope, headers: Headers) -> None:
         if self._local_only:

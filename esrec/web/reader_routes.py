@@ -5,9 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import orjson
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse
 
+from esrec.engine.stores.events import event_document, event_from
 from esrec.errors import InvalidRequest
 from esrec.formats.writing import ArticleFormat
 from esrec.readers.rights import SHOWN_ARTICLES
@@ -15,6 +17,7 @@ from esrec.types.event import Action, Event
 from esrec.types.result import Feedback, LibraryPage, ReaderSummary
 from esrec.web.dependencies import TheCaller, TheReader, TheService
 from esrec.web.failures import Refusal
+from esrec.web.keys import Pass
 from esrec.web.schemas import (
     MAX_LIBRARY_PAGE,
     ArticleId,
@@ -27,7 +30,10 @@ from esrec.web.schemas import (
     OneOrMoreEvents,
     ProfileChange,
     ReaderToken,
+    Restoration,
     TokenOrder,
+    Withdrawal,
+    Words,
 )
 
 router = APIRouter(prefix="/v1", tags=["Readers"])
@@ -63,10 +69,27 @@ def feedback_on(article: Annotated[ArticleId, Query()], reader: TheReader, servi
 
 @router.delete("/feedback")
 def withdraw(
-    article: Annotated[ArticleId, Query()], reader: TheReader, service: TheService, action: Action | None = None
-) -> Deletion:
+    article: Annotated[ArticleId, Query()],
+    reader: TheReader,
+    service: TheService,
+    action: Action | None = None,
+    library: Library | None = None,
+) -> Withdrawal:
     """Takes back one action, or all that the reader did with an article, even one that has left the catalogue."""
-    return Deletion(events=service.recommender.withdraw(reader, article, action))
+    owner = Pass(reader, service.recommender.access(reader))
+    events = service.recommender.take_back(reader, article, action, library=library)
+    receipt = service.keys.receipt(orjson.dumps(list(map(event_document, events))), owner)
+    return Withdrawal(events=len(events), receipt=receipt)
+
+
+@router.post("/feedback/restore", status_code=204)
+def restore(given: Restoration, caller: TheCaller, service: TheService) -> None:
+    """Undoes a withdrawal. The events come back with their libraries, and with the reader's own entries."""
+    reader = caller.reader(given.user)
+    content = service.keys.content_of(given.receipt, Pass(reader, service.recommender.access(reader)))
+    if content is None:
+        raise InvalidRequest("This receipt is not this reader's, or their access has been revoked since.", "receipt")
+    service.recommender.record_all(map(event_from, orjson.loads(content)))
 
 
 @router.get("/profile")
@@ -145,6 +168,8 @@ def import_library(
         repeated=report.repeated,
         removed=report.removed,
         unmatched=report.unmatched,
+        unindexed=report.unindexed,
+        dropped=report.dropped,
         problems=problems,
     )
 
@@ -162,9 +187,11 @@ def library(
     page: Annotated[int, Query(ge=1, le=10**6)] = 1,
     k: Annotated[int, Query(ge=1, le=MAX_LIBRARY_PAGE)] = SHOWN_ARTICLES,
     library: Library | None = None,
+    query: Annotated[Words | None, Query(description="Only entries with words that begin like these.")] = None,
+    start: Annotated[Name | None, Query(description="The `next` of the page before.")] = None,
 ) -> LibraryPage:
     """All that the reader has saved, rated, dismissed or opened, newest first."""
-    return service.recommender.library(reader, page=page, k=k, library=library)
+    return service.recommender.library(reader, page=page, k=k, library=library, query=query, start=start)
 
 
 @router.get("/library/export", response_class=PlainTextResponse)

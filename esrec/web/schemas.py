@@ -7,6 +7,7 @@ from fastapi import Body
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Discriminator, Field, Tag
 
 from esrec.errors import InvalidRequest
+from esrec.formats.writing import ArticleFormat
 from esrec.types.article import LIST_KEYS, NUMBER_KEYS, TEXT_KEYS, Json
 from esrec.types.event import MOST_SECONDS, Action
 from esrec.types.identity import MAX_ID_BYTES
@@ -187,6 +188,8 @@ class CatalogOverview(BaseModel):
     t: int = Field(description="Candidates from each source, unless a request says otherwise.")
     venues: list[str] = Field(description="The commonest first.")
     years: list[int] = Field(description="The first and the last, or none if no article has a date.")
+    v: float = Field(description="Send it with stated weights, for an order that is close to the default's.")
+    longest_text: int = Field(description="The characters of a text that are compared.")
     token_reader: str | None = Field(description="The reader whose token was sent.")
 
 
@@ -203,11 +206,28 @@ class Deletion(BaseModel):
     events: int = Field(description="How many were deleted.")
 
 
+class Withdrawal(Deletion):
+    receipt: str = Field(description="Give it to `/v1/feedback/restore` to undo this.")
+
+
+class Restoration(Input):
+    receipt: str
+
+
+class ArticleExport(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    articles: list[ArticleId] = Field(min_length=1, max_length=MAX_T)
+    format: ArticleFormat = "bibtex"
+
+
 class LibraryImport(BaseModel):
     added: int
     repeated: int = Field(description="Were saved already.")
     removed: int
-    unmatched: list[str] = Field(description="Titles of the entries that the catalogue lacks. They are kept.")
+    unmatched: list[str] = Field(description="Titles of the first entries that the catalogue lacks. They are kept.")
+    unindexed: int = Field(description="How many entries it lacks.")
+    dropped: int = Field(description="How many were left out.")
     problems: list[str] = Field(description="Why entries were left out.")
 
 
@@ -231,4 +251,5 @@ def describe_articles(openapi: Json) -> None:
     schemas = openapi["components"]["schemas"]
     schemas["Article"] = ARTICLE_SCHEMA
     schemas["Hit"]["properties"]["article"] = ARTICLE_REFERENCE
-    schemas["LibraryEntry"]["properties"]["article"] = {"anyOf": [ARTICLE_REFERENCE, {"type": "null"}]}
+    for field in ("article", "own_entry"):
+        schemas["LibraryEntry"]["properties"][field] = {"anyOf": [ARTICLE_REFERENCE, {"type": "null"}]}

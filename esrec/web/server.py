@@ -21,7 +21,7 @@ from esrec.config import Settings
 from esrec.errors import ConfigError
 from esrec.monitoring import Monitor
 from esrec.recommender import Recommender
-from esrec.web import article_routes, feed_routes, reader_routes
+from esrec.web import article_routes, box_routes, feed_routes, reader_routes
 from esrec.web.dependencies import Service, TheCaller, TheService
 from esrec.web.failures import Failure, explain_failures
 from esrec.web.keys import Keys
@@ -55,7 +55,7 @@ def create_app(recommender: Recommender) -> FastAPI:
         },
     )
     app.state.service = service
-    for router in (article_routes.router, reader_routes.router, feed_routes.router, article_routes.box, operations):
+    for router in (article_routes.router, reader_routes.router, feed_routes.router, box_routes.router, operations):
         app.include_router(router)
     app.add_api_route("/", _page, include_in_schema=False)
     app.add_api_route("/box.js", _box, include_in_schema=False)
@@ -64,7 +64,7 @@ def create_app(recommender: Recommender) -> FastAPI:
     explain_failures(app, service.monitor)
 
     app.add_middleware(Admission)
-    app.add_middleware(Guard, local_only=not service.keys.has_secret)
+    app.add_middleware(Guard, local_only=not service.keys.has_secret, box_origins=recommender.settings.box_origins)
     app.add_middleware(Meter, monitor=service.monitor)
     if service.keys.has_secret:  # there are no cookies, so a site can do only what its token allows
         app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["Authorization"])

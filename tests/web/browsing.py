@@ -34,3 +34,12 @@ def settled(page):
     expect(page.locator("#main")).to_have_attribute("aria-busy", "false")
     expect(page.locator("#pending")).to_be_hidden()
     return page.locator(".card").evaluate_all("cards => cards.map((card) => card.dataset.id)")
+
+
+def button(place, name):
+    return place.get_by_role("button", name=name, exact=True)
+
+
+def import_file(page, entries):
+    file = {"name": "mine.bib", "mimeType": "text/plain", "buffer": "\n".join(entries).encode()}
+    page.get_by_label("Import BibTeX").set_input_files(file)

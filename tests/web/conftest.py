@@ -9,10 +9,10 @@ from tests.web.serving import HOSTILE, SECRET, SLASHED, serving
 
 @pytest.fixture(scope="session")
 def library(engine_url, index_names):
-    """The sample and two awkward articles, through the library that the API must agree with."""
+    """The sample and three awkward articles, through the library that the API must agree with."""
     recommender = Recommender(engine_url, index_names())
     slashed = {"id": SLASHED, "title": "Consensus in distributed systems, with slashes", "year": 2001}
-    recommender.index([ROOT / "esrec" / "sample.jsonl", slashed])
+    recommender.index([ROOT / "esrec" / "sample.jsonl", slashed, {"id": "yangtze", "title": "长江流域水质研究"}])
     # Written past the file readers, which would clean it: a portal's own index can hold anything.
     path = f"/{recommender.settings.index}/_doc/hostile"
     recommender.connection.request(

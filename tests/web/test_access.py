@@ -186,3 +186,15 @@ def test_callers_who_stall_keep_nobody_out(portal):
     assert connections[0].getresponse().status == 408
     for connection in connections:
         connection.close()
+
+
+def test_a_receipt_restores_only_for_its_reader_and_not_after_erasure(portal, reader):
+    def restore(user):
+        return portal.call("POST", "/v1/feedback/restore", {"user": user, "receipt": receipt}).status
+
+    portal.record(reader, "he-2016", library="thesis")
+    receipt = portal.call("DELETE", "/v1/feedback", user=reader, article="he-2016").json()["receipt"]
+    assert (restore("another"), restore(reader)) == (422, 204)
+    assert portal.get("/v1/libraries", user=reader) == {"thesis": 1}
+    portal.call("DELETE", "/v1/profile", user=reader)
+    assert (restore(reader), portal.get("/v1/libraries", user=reader)) == (422, {})

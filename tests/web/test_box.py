@@ -13,7 +13,7 @@ IN_ENGLISH = '{"term": {"language": "en"}}'
 
 
 def is_hidden(id):
-    return id != "hostile/1" and int(id.split("-")[1]) % 5 == 0
+    return "-" in id and int(id.split("-")[1]) % 5 == 0
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,10 @@ def site():
 def keeper(engine_url, index_names):
     keeper = Recommender(engine_url, index_names())
     keeper.index(catalogue.articles())
+    crowded = {"five": ("Moss on roofs", "ABCDE"), "six": ("Roofs under moss", "ABCDEF")}
+    keeper.index(
+        {"id": id, "title": title, "authors": list(names), "language": "en"} for id, (title, names) in crowded.items()
+    )
     hostile = catalogue.articles()[81] | {"id": "hostile/1", "title": HOSTILE, "url": "javascript:pwned=1"}
     hostile["abstract"] += " part1" * 3  # the word that only coral-1 has, which makes this its best match
     keeper.connection.request("PUT", f"/{keeper.settings.index}/_doc/hostile%2F1", hostile, refresh="true")
@@ -40,10 +44,10 @@ def server(request, engine_url, keeper, site, web_home):
         yield server
 
 
-def show(page, site, server, article):
+def show(page, site, server, article, count=20):
     html = f"""<!doctype html><html lang="en"><title>A record</title><style>a {{ color: rgb(1, 2, 3) }}</style>
         <main><h1>A record</h1>
-        <esrec-related article="{article}" count="20" link="/records/{{id}}"></esrec-related></main>
+        <esrec-related article="{article}" count="{count}" link="/records/{{id}}"></esrec-related></main>
         <script async src="{server.url}/box.js"></script>"""
     site.fault = lambda query: (200, {"content-type": "text/html"}, html.encode())
     page.goto(site.url, wait_until="networkidle")
@@ -69,10 +73,24 @@ def test_a_click_in_the_box_on_another_site_is_in_the_report(page, site, server,
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("article", ["coral-5", "unknown"])
-def test_it_fails_silently(page, site, server, article):
-    show(page, site, server, article)
+@pytest.mark.parametrize(
+    ("article", "count", "cause"),
+    [("coral-5", 5, "No article has"), ("unknown", 5, "No article has"), ("coral-1", 25, "from 1 to 20")],
+)
+def test_it_stays_empty_and_the_console_has_the_cause(page, site, server, article, count, cause):
+    messages = []
+    page.on("console", lambda message: messages.append(message.text))
+    show(page, site, server, article, count)
     expect(page.locator("main")).to_have_text("A record")
+    assert cause in " ".join(messages) and "CORS" not in " ".join(messages)
+
+
+@pytest.mark.browser
+def test_a_list_of_authors_is_whole_or_says_that_it_is_not(page, site, server):
+    show(page, site, server, "five")
+    expect(page.locator(".esrec-facts").first).to_have_text("A; B; C; D; E et al.")
+    show(page, site, server, "six")
+    expect(page.locator(".esrec-facts").first).to_have_text("A; B; C; D; E")
 
 
 def test_its_route_is_for_listed_sites_and_gives_nothing_of_readers(server, site):
@@ -84,7 +102,7 @@ def test_its_route_is_for_listed_sites_and_gives_nothing_of_readers(server, site
     assert [ask(origin, like="coral-1").status for origin in ("http://other.example", None)] == [403, 403]
     assert ask(like="coral-5", restricted="true").data == ask(like="unknown").data
     [first, *_] = ask(like="coral-1", user="ann").json()["articles"]
-    assert first.keys() == {"id", "title", "authors", "year", "venue", "link"}
+    assert first.keys() == {"id", "title", "authors", "et_al", "year", "venue", "link"}
 
 
 def test_a_restricted_records_page_gets_visible_articles_by_the_service_token(server):

@@ -25,7 +25,7 @@ def test_a_reader_searches_moves_a_slider_rates_and_is_recommended_more(page, lo
     expect(titles(page)).to_have_text(before)
 
     search(page, "entanglement")
-    good = card(page, "Podolsky Rosen Paradox").get_by_role("button", name="Rate 3")
+    good = card(page, "Podolsky Rosen Paradox").get_by_role("button", name="Good")
     good.press("Enter")
     expect(good).to_have_attribute("aria-pressed", "true")
     expect(good).to_be_focused()
@@ -44,7 +44,7 @@ def test_a_hostile_article_stays_inert(page, local):
     search(page, "zebrafish")
     hostile = page.locator(".card[data-id=hostile]")
     expect(hostile.locator("h2")).to_have_text(HOSTILE["title"])
-    for part in ("h2", ".description p", "summary"):
+    for part in ("h2", ".source", "summary"):
         hostile.locator(part).first.click()
     expect(hostile).to_contain_text(HOSTILE["abstract"])
     expect(page.locator("body script, main img, svg, iframe, a[href^=javascript], .card h2 a")).to_have_count(0)
@@ -61,7 +61,7 @@ def test_filters_related_articles_and_the_empty_state_on_a_phone(page, local):
     expect(page.locator(".place b").first).to_have_text("11")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
-    page.get_by_text("Ranking and filters").click()
+    page.locator("#narrowing > summary").click()
     page.get_by_label("Venue").select_option("Nature")
     expect(page.locator(".source i").filter(has_not_text="Nature")).to_have_count(0)
     page.get_by_label("From year").fill("2100")
@@ -104,4 +104,5 @@ def test_a_lost_connection_is_explained_and_can_be_retried(page, local):
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     page.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
+    expect(page.locator("#heading")).to_be_focused()
     expect(titles(page)).to_have_count(10)

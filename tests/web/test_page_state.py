@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.forwarder import Forwarder
-from tests.web.browsing import card, open_as, search, settled, titles, turn
+from tests.web.browsing import button, card, import_file, open_as, search, settled, titles, turn
 from tests.web.serving import serving
 
 pytestmark = pytest.mark.browser
@@ -39,10 +39,6 @@ def axe(tmp_path_factory):
     folder = tmp_path_factory.mktemp("axe")
     subprocess.run(["npm", "install", "--no-audit", "--prefix", folder, "axe-core@4"], check=True, capture_output=True)
     return (folder / "node_modules/axe-core/axe.min.js").read_text()
-
-
-def button(place, name):
-    return place.get_by_role("button", name=name, exact=True)
 
 
 def add_interest(page, text):
@@ -83,7 +79,7 @@ def test_feedback_leaves_the_list_on_show_alone_and_can_be_undone(page, local, r
     expect(page.locator("#library-size")).to_have_text("1")
     first, second = (page.locator(".card").nth(n) for n in (0, 1))
     button(first, "Save").click()
-    first.get_by_role("button", name="Rate 2").click()
+    first.get_by_role("button", name="Fair").click()
     button(second, "Dismiss").click()
     assert settled(page) == expected[:10]
     turn(page)
@@ -122,7 +118,7 @@ def test_interests_survive_a_second_tab_and_a_rating(page, local, reader):
         settled(tab)
     page.get_by_label("A new interest").fill("genomes")
     add_interest(other, "black holes")
-    page.get_by_role("button", name="Rate 3").click()
+    page.get_by_role("button", name="Good").click()
     settled(other), settled(page)
     button(page, "Add").click()
     expect(page.locator("#stated span")).to_have_text(["black holes", "genomes"])
@@ -182,12 +178,13 @@ def test_a_slow_engine_strands_nobody(page, slow, reader):
 def test_on_a_phone_a_filter_shows_and_the_list_stays_in_view(page, local):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(f"{local.url}/#view=search&query=neural")
-    page.get_by_text("Ranking and filters").click()
+    page.locator("#ranking > summary").click()
     page.get_by_role("slider", name="Recency").press("End")
     expect(titles(page).first).to_be_in_viewport()
+    page.locator("#narrowing > summary").click()
     page.get_by_label("From year").fill("2010")
     page.keyboard.press("Tab")
-    page.get_by_text("Ranking and filters").click()
+    page.locator("#narrowing > summary").click()
     expect(page.get_by_text("Only from 2010.")).to_be_in_viewport()
 
 
@@ -208,9 +205,7 @@ def test_a_bibliography_goes_in_and_out_and_a_draft_finds_papers(page, local, re
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     open_as(page, local, reader)
     page.get_by_role("link", name="Library").click()
-    entries = [f"@book{{k{n}, title={{Moss roofs, volume {n}}}}}" for n in range(60)]
-    file = {"name": "mine.bib", "mimeType": "text/plain", "buffer": "\n".join(entries).encode()}
-    page.get_by_label("Import BibTeX").set_input_files(file)
+    import_file(page, [f"@book{{k{n}, title={{Moss roofs, volume {n}}}}}" for n in range(60)])
     expect(page.locator("#import-report")).to_contain_text("60 not in the catalogue yet")
     expect(titles(page)).to_have_count(50)
     turn(page)
@@ -230,6 +225,8 @@ def test_a_bibliography_goes_in_and_out_and_a_draft_finds_papers(page, local, re
 
 def test_a_typo_is_offered_its_spelling(page, local):
     page.goto(f"{local.url}/#view=search&query=neural+netwroks")
+    page.get_by_role("link", name="Search as typed").click()
+    expect(page.locator("#remarks")).to_have_text("Did you mean neural networks?")
     page.get_by_role("link", name="neural networks").first.click()
     expect(page.get_by_role("searchbox")).to_have_value("neural networks")
 
@@ -237,17 +234,20 @@ def test_a_typo_is_offered_its_spelling(page, local):
 @pytest.mark.node
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
 def test_axe_finds_no_serious_fault_on_any_view(page, local, reader, axe, width, scheme):
-    local.record(reader, "he-2016")
+    local.record(reader, "he-2016", library="thesis")
     local.call("PATCH", "/v1/profile", {"user": reader, "interests": ["genomes"]})
     page.set_viewport_size({"width": width, "height": 900})
     page.emulate_media(color_scheme=scheme)
     open_as(page, local, reader)
     page.evaluate(axe)
     views = ["", "view=search&query=neural+netwroks&year_from=1990", "view=search&query=he-2016", "view=library"]
+    views += ["view=search&query=author:%22Kaiming+He%22", "view=library&project=thesis", "weights=fame%3D1"]
     for view in [*views, "view=related&like=he-2016", "view=related&like=none", "view=draft", "view=draft&text=genome"]:
         page.goto(f"{local.url}/#{view}")
         settled(page)
-        page.locator("details").evaluate_all("folds => folds.forEach((fold) => (fold.open = true))")
+        page.locator("details").evaluate_all(
+            "folds => folds.forEach((fold) => Object.assign(fold, { name: '', open: true }))"
+        )
         faults = [
             fault for fault in page.evaluate("axe.run()")["violations"] if fault["impact"] in ("serious", "critical")
         ]
@@ -284,8 +284,8 @@ def test_feedback_fetches_no_further_page_and_the_card_shows_what_counts(page, l
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     save, dismiss = (page.locator(".card").first.get_by_role("button", name=name) for name in ("Save", "Dismiss"))
-    for button in (save, dismiss, dismiss):
-        button.click()
+    for control in (save, dismiss, dismiss):
+        control.click()
         settled(page)
     expect(save).to_have_attribute("aria-pressed", "true")
     assert not any("rank" in url for url in asked)

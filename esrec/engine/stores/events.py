@@ -36,7 +36,9 @@ class EventLog:
         operations = [({"index" if said_now else "create": {"_id": id}}, event_document(e)) for id, e in events.items()]
         statuses = self._connection.write(self._alias, operations, refresh=said_now, conflicts=True)
         known = [id for id, status in zip(events, statuses, strict=True) if status == 409 and events[id].entry]
-        stored = {id: _event(found["_source"]) for id, found in self._connection.documents(self._alias, known).items()}
+        stored = {
+            id: event_from(found["_source"]) for id, found in self._connection.documents(self._alias, known).items()
+        }
         edited = {
             id: replace(events[id], received=old.received)
             for id, old in stored.items()
@@ -63,12 +65,12 @@ class EventLog:
             hits = all_hits(self._connection, self._alias, {"query": {"terms": {"user": users}}, "_source": False})
             for ids in batched(sorted({*expected, *(hit["_id"] for hit in hits)}), EVENTS_PER_REQUEST):
                 for id, document in self._connection.documents(self._alias, ids).items():
-                    events[document["_source"]["user"]][id] = _event(document["_source"])
+                    events[document["_source"]["user"]][id] = event_from(document["_source"])
         return events
 
     def naming(self, user: str, names: Collection[str]) -> list[Event]:
         query = {"bool": {"filter": [{"term": {"user": user}}, having(keyword("article"), names)]}}
-        return [_event(hit["_source"]) for hit in all_hits(self._connection, self._alias, {"query": query})]
+        return [event_from(hit["_source"]) for hit in all_hits(self._connection, self._alias, {"query": query})]
 
     def users(self) -> dict[str, int]:
         """Return every reader with their number of events."""
@@ -76,14 +78,16 @@ class EventLog:
 
     def all(self) -> Iterator[Event]:
         with suppress(MissingIndex):
-            yield from (_event(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST))
+            yield from (
+                event_from(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST)
+            )
 
     def rename(self, names: Collection[str], new_name: str, until: datetime) -> set[str]:
         """Point earlier events at another name, and return whose they are. Their ids stay, so a repeat is known."""
         with suppress(MissingIndex):
             self.refresh()
             hits = all_hits(self._connection, self._alias, {"query": having(keyword("article"), names)})
-            earlier = [hit for hit in hits if _event(hit["_source"]).said_at <= until.timestamp()]
+            earlier = [hit for hit in hits if event_from(hit["_source"]).said_at <= until.timestamp()]
             updates = [({"update": {"_id": hit["_id"]}}, {"doc": {"article": new_name}}) for hit in earlier]
             self._connection.write(self._alias, updates, refresh=True)
             return {hit["_source"]["user"] for hit in earlier}
@@ -109,7 +113,7 @@ def event_document(event: Event) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _event(document: Json) -> Event:
+def event_from(document: Json) -> Event:
     stored = current_event(document)
     time, received = (datetime.fromisoformat(stored[key]) if key in stored else None for key in ("time", "received"))
     return Event(

@@ -21,22 +21,25 @@ export function apiOf(who) {
     article: (article, signal) => json("GET", "article", { query: { article }, signal }),
     rank: (request, signal) => json("POST", "rank", { body: asReader(request), signal }),
     record: (event) => json("POST", "feedback", { body: asReader(event) }),
-    withdraw: (article, action) => json("DELETE", "feedback", { query: asReader({ article, ...(action && { action }) }) }),
+    withdraw: (article, only) => json("DELETE", "feedback", { query: asReader({ article, ...only }) }),
+    restore: (receipt) => json("POST", "feedback/restore", { body: asReader({ receipt }) }),
     feedback: (article) => json("GET", "feedback", { query: asReader({ article }) }),
     profile: (signal) => json("GET", "profile", { query: asReader(), signal }),
     setProfile: (change) => json("PATCH", "profile", { body: asReader(change) }),
     deleteProfile: () => json("DELETE", "profile", { query: asReader() }),
     feed: (signal) => json("GET", "profile/feed", { query: asReader(), signal }),
-    library: (page, k, signal) => json("GET", "library", { query: asReader({ page, k }), signal }),
+    projects: (signal) => json("GET", "libraries", { query: asReader(), signal }),
+    library: (asked, signal) => json("GET", "library", { query: asReader(asked), signal }),
     importLibrary: (file) => json("POST", "library/import", { query: asReader({ library: file.name }), file }),
-    exportLibrary: async (format) => (await send("GET", "library/export", { query: asReader({ format }) })).blob(),
+    exportLibrary: async (asked) => (await send("GET", "library/export", { query: asReader(asked) })).blob(),
+    exportArticles: async (articles, format) => (await send("POST", "articles/export", { body: { articles, format } })).blob(),
     exportProfile: async () => (await send("GET", "profile/export", { query: asReader() })).blob(),
   };
 }
 
 async function call(token, method, path, { query = {}, body, file, signal } = {}) {
   const url = new URL(`v1/${path}`, location.href);
-  url.search = new URLSearchParams(query);
+  url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
   const headers = { "Content-Type": file ? "application/octet-stream" : "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(url, { method, headers, signal, body: file ?? JSON.stringify(body) }).catch(() => {

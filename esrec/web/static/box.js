@@ -1,5 +1,5 @@
 // <esrec-related article="ID">: related articles on any site's page, in that page's own styles. If anything fails it
-// stays empty. It is a classic script, because a module from another origin cannot learn its own address as simply.
+// stays empty, and the console says why. It is a classic script, which can simply learn its own address.
 
 (() => {
   const server = document.currentScript.src;
@@ -22,10 +22,12 @@
       try {
         await null; // the other attributes are parsed by then
         const response = await fetch(route("related", { like, k: this.getAttribute("count") ?? 5 }), ANONYMOUS);
-        const { request, articles } = await response.json();
+        const { request, articles, error, field } = await response.json();
+        if (!response.ok) throw new Error(field === "k" ? "`count` must be a number from 1 to 20." : error);
         if (articles.length) content = [this.#section(request, articles)];
-      } catch {
-        // The page is whole without it.
+      } catch (error) {
+        const cause = error instanceof TypeError ? "The server is down, or this site is not in `box_origins`." : error.message;
+        console.warn(`esrec shows no related articles for "${like}". ${cause}`); // the page is whole without them
       }
       if (turn === this.#latest) this.replaceChildren(...content);
     }
@@ -39,7 +41,7 @@
       return section;
     }
 
-    #item(request, { id, title, authors, year, venue, link }) {
+    #item(request, { id, title, authors, et_al, year, venue, link }) {
       const href = this.getAttribute("link")?.replace("{id}", () => encodeURIComponent(id)) ?? link;
       const name = element(href ? "a" : "span", "esrec-title", title || id);
       name.dir = "auto";
@@ -50,7 +52,7 @@
         name.addEventListener("click", report);
         name.addEventListener("auxclick", (event) => event.button === 1 && report());
       }
-      const facts = [authors.join("; "), venue, year].filter(Boolean).join(" · ");
+      const facts = [authors.join("; ") + (et_al ? " et al." : ""), venue, year].filter(Boolean).join(" · ");
       return element("li", "esrec-item", name, element("div", "esrec-facts", element("small", "", facts)));
     }
   }

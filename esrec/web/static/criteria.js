@@ -4,7 +4,7 @@ import { element } from "./dom.js";
 
 const STANDARD = {
   similarity: { label: "Relevance", hint: "How closely the words and their meaning match" },
-  authority: { label: "Authority", hint: "Citations, who they come from, and the venue. The bar compares with the others found" },
+  authority: { label: "Authority", hint: "Citations, who they come from, and the venue" },
   popularity: { label: "Popularity", hint: "Downloads and readers" },
   recentness: { label: "Recency", reversed: "Age", hint: "Left for older work, right for newer" },
   interest: { label: "Your interests", hint: "Close to your library, by topic and author" },
@@ -33,13 +33,13 @@ export function labelOf(name, weight = 0) {
   return weight < 0 ? reversed : label;
 }
 
-/** `share` is from 0 to 1. An `estimated` bar is hatched. */
-export function bar(name, weight, share, estimated = false) {
+/** `share` is from 0 to 1, and `figure` is what stands beside it. An `estimated` bar is hatched. */
+export function bar(name, weight, share, figure, estimated = false) {
   return element(
     "li",
     { class: estimated ? "bar estimated" : "bar", vars: { colour: colourOf(name), share } },
     element("span", {}, labelOf(name, weight)),
-    element("span", { class: "track" }, element("span", { class: "unseen" }, estimated && "estimated")),
-    element("span", { class: "figure" }, percent(share)),
+    element("span", { class: "track" }, element("span", { class: "unseen" }, estimated ? "estimated" : percent(share))),
+    element("span", { class: "figure" }, figure),
   );
 }

@@ -6,13 +6,26 @@ import { element } from "./dom.js";
 const weighted = (hit) => Object.entries(hit.criteria).filter(([, score]) => score.weight);
 const hasContentOrder = (hit) => "similarity" in hit.criteria; // a new reader's list has none
 
-/** A full bar is the best of the candidates on that criterion, and an empty one the worst. */
+const SHOWN_BARS = 4;
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+const amount = (count, noun) => count > 0 && `${compact.format(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+// A bar stands beside a plain fact. A share such as "Authority 0%" would read as a verdict on the article.
+const FACTS = {
+  authority: ({ citations }) => (citations === 0 ? "not cited yet" : amount(citations, "citation")),
+  popularity: ({ downloads, views, readers }) => amount(downloads, "download") || amount(views, "view") || amount(readers, "reader"),
+  recentness: ({ date }) => date?.slice(0, 4),
+};
+
+/** Draws a bar for each of the criteria that weigh most. */
 export function standings(hit) {
-  const bars = weighted(hit).map(([name, { weight, regret, indicators }]) => {
-    const unknown = Object.values(indicators).every((value) => value === null);
-    return bar(name, weight, 1 - regret / Math.abs(weight), unknown);
+  const heaviest = weighted(hit).toSorted(([, one], [, other]) => Math.abs(other.weight) - Math.abs(one.weight)).slice(0, SHOWN_BARS);
+  const shown = weighted(hit).filter(([name]) => heaviest.some(([other]) => other === name));
+  const bars = shown.map(([name, { weight, value, indicators }]) => {
+    const unknown = Object.values(indicators).every((indicator) => indicator === null);
+    return bar(name, weight, weight < 0 ? 1 - value : value, FACTS[name]?.(indicators), unknown);
   });
-  return element("ul", { class: "bars", "aria-label": "Standing among the candidates" }, ...bars);
+  return element("ul", { class: "bars", "aria-label": "How it scores" }, ...bars);
 }
 
 export function movement(hit) {

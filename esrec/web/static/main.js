@@ -1,12 +1,16 @@
 // Connects the page: the address leads to loading, and the state to drawing.
 
+import { api } from "./api.js";
 import { ask, byId } from "./dom.js";
-import { load } from "./loading.js";
-import { clearFilters, fillFilters } from "./panel.js";
+import { clearFilters, fillFilters } from "./filters.js";
+import { load, loadAfresh } from "./loading.js";
 import { moved, placeOf } from "./place.js";
-import { chooseReader, session, takeTokenFromAddress } from "./session.js";
-import { arrive, forgetReader, go, onChange, onMove, rememberScroll, state } from "./state.js";
+import { chooseReader, onNews, session, takeTokenFromAddress } from "./session.js";
+import { arrive, forgetReader, go, onChange, onMove, rememberScroll, state, update } from "./state.js";
 import { draw } from "./views.js";
+
+const TEXT_FIELDS = { query: "query", text: "draft-text", find: "library-query" };
+let filled = {};
 
 function followAddress() {
   if (takeTokenFromAddress()) startAfresh();
@@ -15,14 +19,28 @@ function followAddress() {
 
 function startAfresh() {
   forgetReader();
-  for (const id of ["query", "draft-text", "new-interest"]) byId(id).value = "";
-  byId("import-report").replaceChildren();
+  for (const id of [...Object.values(TEXT_FIELDS), "new-interest"]) byId(id).value = "";
+  filled = {};
 }
 
-function fillForms({ query, text, ...place }) {
-  if (query) byId("query").value = query;
-  if (text) byId("draft-text").value = text;
+/** A field changes only when the address has another text for it, so that what the reader is typing stays. */
+function fillForms(place) {
+  for (const [key, id] of Object.entries(TEXT_FIELDS)) {
+    const isItsView = place[key] || (key === "find" && place.view === "library");
+    if (isItsView && place[key] !== (filled[key] ?? "")) filled[key] = byId(id).value = place[key];
+  }
   fillFilters(place);
+}
+
+/** Follows what the reader has changed in another tab. A list on show keeps its order if it can. */
+async function followNews({ article, feedback, isWhole, isErased }) {
+  if (isErased) state.importReport = null;
+  if (isWhole || isErased || state.place.view === "library") {
+    loadAfresh();
+    return;
+  }
+  if (article) state.feedback.set(article, feedback);
+  update({ profile: await api.profile().catch(() => state.profile) });
 }
 
 function turnPage(step) {
@@ -40,6 +58,9 @@ function onSubmit(id, view) {
 
 onSubmit("search", () => ({ view: "search", query: byId("query").value.trim() }));
 onSubmit("draft", () => ({ view: "draft", text: byId("draft-text").value.trim() }));
+onSubmit("shelf", () => ({ view: "library", project: byId("project").value, find: byId("library-query").value.trim() }));
+byId("project").addEventListener("change", () => byId("shelf").requestSubmit());
+byId("tips").addEventListener("click", () => ask(byId("tips-dialog")));
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
@@ -55,7 +76,10 @@ byId("reader").addEventListener("click", async () => {
   go(placeOf(""));
 });
 byId("skip").addEventListener("click", () => byId("heading").focus());
-byId("retry").addEventListener("click", () => load());
+byId("retry").addEventListener("click", () => {
+  byId("heading").focus();
+  load();
+});
 byId("unfilter").addEventListener("click", () => {
   byId("heading").focus();
   clearFilters();
@@ -65,7 +89,12 @@ for (const button of document.querySelectorAll("[data-step]")) {
 }
 
 const wide = matchMedia("(min-width: 56rem)");
-const foldToFit = () => document.querySelectorAll("aside > details").forEach((fold) => (fold.open = wide.matches));
+function foldToFit() {
+  for (const fold of document.querySelectorAll("aside > details")) {
+    fold.name = wide.matches ? "" : "aside"; // on a phone, one is open at a time
+    fold.open = wide.matches;
+  }
+}
 wide.addEventListener("change", foldToFit);
 foldToFit();
 
@@ -73,6 +102,7 @@ history.scrollRestoration = "manual"; // the list comes later than the browser w
 addEventListener("scrollend", rememberScroll);
 addEventListener("popstate", followAddress);
 onChange(draw);
+onNews(followNews);
 onMove((scroll) => {
   fillForms(state.place);
   load(scroll);

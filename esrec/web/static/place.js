@@ -2,9 +2,10 @@
 
 const VIEWS = ["for-you", "new", "search", "related", "draft", "library"];
 const DEFAULTS = { view: "for-you", page: 1 };
-const OF_THE_VIEW = ["view", "query", "like", "text"];
-export const FILTERS = ["year_from", "year_to", "venue"];
-const OF_THE_RANKING = ["weights", ...FILTERS];
+export const KEPT_VIEWS = ["search", "related", "draft"]; // their tabs lead back to where the reader was
+const OF_THE_VIEW = ["view", "query", "like", "text", "as_typed", "project", "find"];
+export const FILTERS = ["year_from", "year_to", "venue", "type"];
+const OF_THE_RANKING = ["weights", "v", ...FILTERS];
 
 export function placeOf(hash) {
   const given = new URLSearchParams(hash.slice(1));
@@ -24,11 +25,16 @@ export function moved(place, view) {
 }
 
 export const viewOf = (place) => Object.fromEntries(OF_THE_VIEW.map((key) => [key, place[key]]));
+export const unfiltered = (place) => ({ ...place, ...Object.fromEntries(FILTERS.map((key) => [key, ""])) });
 export const isFiltered = (place) => FILTERS.some((key) => place[key]);
 
-/** The body of a request for its list, without the page. */
-export function requestOf({ view, query, like, text, weights, year_from, year_to, venue }) {
-  const asked = { new: { new: true }, search: { query }, related: { like: [like] }, draft: { text } }[view];
+export const byAuthor = (name) => `author:"${name.replaceAll(/["“”„]/g, "")}"`;
+export const authorOf = ({ view, query }) => (view === "search" ? /^author:"([^"]+)"$/.exec(query)?.[1] : undefined);
+
+/** The body of a request for its list, without the page. `statedV` goes with weights that someone has stated. */
+export function requestOf({ view, query, like, text, as_typed, project, weights, v, year_from, year_to, venue, type }, statedV) {
+  const asked = { new: { new: true }, search: { query, as_typed: Boolean(as_typed) }, related: { like: [like] }, draft: { text } }[view];
   const years = { year_from: Number(year_from) || null, year_to: Number(year_to) || null };
-  return { ...asked, ...years, weights: weights || null, venue: venue ? [venue] : [] };
+  const ranking = { weights: weights || null, v: v ? Number(v) : statedV };
+  return { ...asked, ...years, ...ranking, library: project || null, venue: venue ? [venue] : [], type: type ? [type] : [] };
 }

@@ -33,6 +33,17 @@ export async function takeTokenFromOtherTabs() {
   return Boolean(latest);
 }
 
+/** Tells this reader's other tabs that something of theirs has changed. */
+export function tellOtherTabs(who, news) {
+  otherTabs.postMessage({ reader: who.tokenReader ?? who.reader, news });
+}
+
+export function onNews(listener) {
+  otherTabs.addEventListener("message", ({ data }) => {
+    if (data.news && data.reader === (session.tokenReader ?? session.reader)) listener(data.news);
+  });
+}
+
 export function chooseReader(name) {
   session.reader = name;
   localStorage.setItem("esrec-reader", name);

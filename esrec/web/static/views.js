@@ -2,27 +2,36 @@
 
 import { drawAccount } from "./account.js";
 import { card } from "./card.js";
-import { byId, element } from "./dom.js";
-import { showCards, showHeading, showNotice, showPager } from "./list.js";
-import { counted, inReadersWords } from "./messages.js";
-import { drawPanel } from "./panel.js";
-import { addressOf, isFiltered, moved, viewOf } from "./place.js";
+import { showCards, showHeading, showNotice, showPager } from "./column.js";
+import { byId, element, redraw } from "./dom.js";
+import { drawFilters, filtersInWords } from "./filters.js";
+import { counted, grouped, inReadersWords } from "./messages.js";
+import { addressOf, authorOf, isFiltered, moved, viewOf } from "./place.js";
 import { session } from "./session.js";
 import { state } from "./state.js";
+import { drawFollow } from "./steering.js";
+import { drawWeights } from "./weights.js";
 
 export function draw() {
-  const { place, shown, failure, catalog } = state;
+  const { place, shown, failure, catalog, profile } = state;
   const isSignedIn = Boolean(catalog) && failure?.status !== 401;
-  const isCurrent = shown && addressOf(viewOf(shown.place)) === addressOf(viewOf(place));
+  const isLibrary = place.view === "library";
+  const isCurrent = Boolean(shown && profile) && addressOf(viewOf(shown.place)) === addressOf(viewOf(place));
   drawMasthead(isSignedIn);
-  byId("panel").hidden = !isSignedIn || place.view === "library";
-  byId("account").hidden = !isCurrent || place.view !== "library";
+  byId("panel").hidden = !isSignedIn || isLibrary;
+  byId("account").hidden = byId("shelf").hidden = !isSignedIn || !isLibrary;
   byId("draft").hidden = !isSignedIn || place.view !== "draft";
+  byId("export-list").hidden = !(isCurrent && shown.result?.hits.length);
   byId("main").ariaBusy = state.loading;
   byId("pending").hidden = !state.pending;
-  drawFilterSign(place, isSignedIn);
-  drawSpelling((isCurrent && shown.result) || {});
-  if (isSignedIn) drawPanel(state);
+  byId("filtered").hidden = !isSignedIn || isLibrary || !isFiltered(place);
+  byId("filtered-by").textContent = filtersInWords(place);
+  redraw(byId("remarks"), ...(isCurrent && shown.result ? remarksOn(shown) : []));
+  drawFollow(state);
+  if (isSignedIn) {
+    drawWeights(state);
+    drawFilters(state);
+  }
 
   if (failure && !state.loading) drawFailure(failure);
   else if (!isCurrent) drawEmpty("Loading…");
@@ -32,28 +41,33 @@ export function draw() {
 }
 
 function drawMasthead(isSignedIn) {
-  const { place, views, profile } = state;
+  const { place, visits, profile } = state;
   for (const tab of byId("tabs").children) {
     const { view } = tab.dataset;
-    tab.hidden = ["search", "related"].includes(view) && !views[view];
+    tab.hidden = ["search", "related"].includes(view) && !visits[view];
     tab.ariaCurrent = view === place.view ? "page" : null;
-    tab.href = addressOf(moved(place, views[view] ?? { view }));
+    tab.href = addressOf(visits[view]?.place ?? moved(place, { view }));
   }
-  byId("library-size").textContent = profile?.articles || "";
+  byId("library-size").textContent = profile?.articles ? grouped(profile.articles) : "";
   byId("reader-name").textContent = session.tokenReader ?? session.reader;
   Object.assign(byId("reader"), { hidden: !isSignedIn, disabled: Boolean(session.tokenReader) });
 }
 
-function drawFilterSign({ view, year_from, year_to, venue }, isSignedIn) {
-  const years = year_from && year_to ? `${year_from} to ${year_to}` : year_from ? `from ${year_from}` : `until ${year_to}`;
-  byId("filtered").hidden = !isSignedIn || view === "library" || !isFiltered(state.place);
-  byId("filtered-by").textContent = `Only ${[(year_from || year_to) && years, venue].filter(Boolean).join(", in ")}.`;
-}
-
-function drawSpelling({ suggestion, respelled }) {
-  const link = element("a", { href: addressOf({ ...state.place, query: suggestion, page: 1 }) }, suggestion);
-  const words = respelled ? ["Nothing matches as typed, so these are for ", link, "."] : ["Did you mean ", link, "?"];
-  byId("spelling").replaceChildren(...(suggestion ? words : []));
+/** Says where the list is not quite what was asked for. */
+function remarksOn({ place, result }) {
+  const link = (text, changes) => element("a", { href: addressOf({ ...place, ...changes, page: 1 }) }, text);
+  const asTyped = link("Search as typed", { as_typed: "1" });
+  const suggested = link(result.suggestion, { query: result.suggestion, as_typed: "" });
+  const { longest_text } = state.catalog;
+  const remarks = [
+    result.suggestion && (result.respelled ? ["These are the results for ", suggested, ". ", asTyped] : ["Did you mean ", suggested, "?"]),
+    result.relaxed && ["Nothing has all that you asked for, so these are the closest. ", link("Search strictly", { as_typed: "1" })],
+    result.malformed && ["The brackets and operators do not fit together, so they were read as words."],
+    place.text.length > longest_text && [`Only the first ${grouped(longest_text)} characters of your draft were compared.`],
+    result.partial && ["Part of the catalogue did not answer, so some articles may be missing."],
+    ...result.unmatched_interests.map((interest) => [`Nothing unread matches your interest “${interest}”.`]),
+  ];
+  return remarks.filter(Boolean).map((parts) => element("p", { class: "remark" }, ...parts));
 }
 
 function drawEmpty(heading, summary) {
@@ -68,46 +82,68 @@ function drawFailure(failure) {
   showNotice(state.erased ? "Your data is erased, and your session has ended" : title, text, canRetry);
 }
 
-function drawLibrary({ library, feed, lastPage }) {
+function drawLibrary({ place, library, feed, projects, lastPage }) {
   const { articles } = state.profile;
-  showHeading("Your library", articles ? `${counted(articles, "article")} that shape your lists.` : "");
+  const whole = articles ? `${counted(articles, "article")} that shape your lists.` : "";
+  const summary = place.find ? `${counted(library.articles, "article")} found.` : place.project ? `${counted(library.articles, "article")}.` : whole;
+  showHeading(place.project ? `Project “${place.project}”` : "Your library", summary);
   drawAccount(state.profile, feed);
-  showCards(library.entries.map(card));
+  drawProjects(projects, place);
+  showCards(library.entries.map((entry) => card(entry)));
   showPager(state.place.page, lastPage);
-  if (!library.articles) showNotice("Nothing here yet", "Save, rate or dismiss articles, or import a bibliography.");
+  if (library.articles) return;
+  if (place.find) showNotice("No articles found", "Try fewer words, or the beginnings of words.");
+  else showNotice("Nothing here yet", "Save, rate or dismiss articles, or import a bibliography.");
 }
 
-function drawRanked({ place, result, article, lastPage }) {
+function drawProjects(projects, place) {
+  const options = Object.entries(projects).map(([name, size]) => element("option", { value: name }, `${name} (${grouped(size)})`));
+  redraw(byId("project"), element("option", { value: "" }, "Whole library"), ...options);
+  byId("project").value = place.project;
+  byId("project").hidden = !options.length;
+  byId("project-list").hidden = !place.project;
+  byId("project-list").href = addressOf(moved(place, { project: place.project }));
+}
+
+function drawRanked({ place, result, article, list, lastPage }) {
   const heading = {
-    "for-you": "For you",
+    "for-you": place.project ? `For your project “${place.project}”` : "For you",
     new: "New for you",
-    search: `Results for “${place.query}”`,
+    search: authorOf(place) ? `Articles by ${authorOf(place)}` : `Results for “${place.query}”`,
     related: `Related to “${article?.title ?? place.like}”`,
     draft: "Papers for your draft",
   }[place.view];
   if (!result.hits.length) {
-    const wider = "Try a wider range of years, or all venues.";
-    const unknownDoi = result.notes.find((note) => note.includes("has the DOI"));
     showHeading(heading);
-    const advice = place.view === "new" ? "You have seen all that has arrived lately." : "Try a search with other words.";
-    showNotice("No articles found", isFiltered(place) ? wider : (unknownDoi ?? advice));
+    showNotice("No articles found", adviceOn(place, result));
     return;
   }
-  const lead = `The closest ${counted(result.candidates, "article")}, ranked by what matters to you.`;
-  const warning = result.partial ? " Part of the catalogue did not answer, so some may be missing." : "";
-  const leads = { "for-you": basisInWords(result), new: `From the latest week of arrivals. ${basisInWords(result)}` };
-  showHeading(heading, (leads[place.view] ?? lead) + warning);
-  showCards(result.hits.map(card));
+  showHeading(heading, summaryOf(place, result));
+  showCards(result.hits.map((hit) => card(hit, place.project ? [] : list.topics)));
   showPager(state.place.page, lastPage);
 }
 
-/** The server writes of "the reader", and this is said to them. */
-function basisInWords({ basis, notes }) {
-  const { articles, stated_interests } = state.profile;
-  const shown = notes.filter((note) => /^(The interest|The good matches|Nothing new)/.test(note));
-  const known = [basis.includes("history") && `the ${counted(articles, "article")} in your library`];
-  known.push(basis.includes("interests") && stated_interests.length && "your interests");
+function adviceOn(place, { identifier }) {
+  if (isFiltered(place)) return "Try a wider range of years, or all venues.";
+  if (identifier) return `The catalogue has no article ${identifier}.`;
+  return place.view === "new" ? "You have seen all that has arrived lately." : "Try a search with other words.";
+}
+
+function summaryOf({ view }, result) {
+  const { total, candidates, good_matches } = result;
+  if (view === "for-you") return basisOf(result);
+  if (view === "new") {
+    const good = good_matches ? `The good matches end after hit ${good_matches}.` : "None suits you well, so these are only the closest.";
+    return `From the latest week of arrivals. ${basisOf(result)} ${good_matches !== null && good_matches < candidates ? good : ""}`.trim();
+  }
+  if (view !== "search") return `The closest ${counted(candidates, "article")}, ranked by what matters to you.`;
+  return `${counted(total, "article")} found${total > candidates ? `. Here are the best ${grouped(candidates)}` : ""}, ranked by what matters to you.`;
+}
+
+function basisOf({ based_on }) {
+  const { articles } = state.profile;
+  const words = { history: `the ${counted(articles, "article")} in your library`, library: "this project", interests: "your interests" };
+  const known = based_on.filter((part) => part in words).map((part) => words[part]);
   const advice = articles ? "Nothing unread is like your library yet." : "Save or rate a few, and this list becomes your own.";
-  const lead = known.some(Boolean) ? `Based on ${known.filter(Boolean).join(" and ")}.` : `The catalogue's leading articles. ${advice}`;
-  return [lead, ...shown].join(" ");
+  return known.length ? `Based on ${known.join(" and ")}.` : `The catalogue's leading articles. ${advice}`;
 }
