@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/.installed
 	$(BIN)/esrec demo
 
-# Tests that need Chromium, nginx, Node.js, a real portal or a secured cluster are left to .ci/run.
-MARKERS ?= not browser and not nginx and not node and not secure and not invenio and not django
+# The slowest tests, and those that need Chromium, nginx, Node.js, a real portal or a secured cluster, are left to .ci/run.
+MARKERS ?= not slow and not browser and not nginx and not node and not secure and not invenio and not django
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n 2 -m "$(MARKERS)" $(ARGS)
 
@@ -16,6 +16,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# The manual and the API reference, in site/.
+docs: .venv/.installed-dev
+	$(BIN)/mkdocs build --strict
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
@@ -29,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[test,lint]"
+	$(BIN)/pip install -q -e ".[test,lint,docs]"
 	touch $@ .venv/.installed

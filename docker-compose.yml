@@ -30,6 +30,8 @@ services:
       ESREC_SECRET: ${ESREC_SECRET:-}
     ports:
       - 127.0.0.1:8080:8080
+    volumes:
+      - models:/home/esrec/.cache # so that the embedding model is fetched once
     depends_on:
       elasticsearch:
         condition: service_healthy
@@ -37,3 +39,4 @@ services:
 
 volumes:
   engine-data:
+  models:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from esrec.ranking.vikor import vikor
     from esrec.recommender import Recommender
     from esrec.types.alvector import ALVector
+    from esrec.types.article import ArticleFields
     from esrec.types.auvector import AUVector
     from esrec.types.event import Event
     from esrec.types.result import Hit, Result
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ALVector",
     "AUVector",
+    "ArticleFields",
     "EsrecError",
     "Event",
     "Hit",
@@ -32,6 +34,7 @@ __all__ = [
 _MODULES = {
     "ALVector": "types.alvector",
     "AUVector": "types.auvector",
+    "ArticleFields": "types.article",
     "EsrecError": "errors",
     "Event": "types.event",
     "Hit": "types.result",

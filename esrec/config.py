@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from esrec.errors import ConfigError
 from esrec.types.article import Json
+from esrec.types.text import did_you_mean
 
 FORMAT = 3  # of indices, exported profiles and esrec.toml
 DEFAULT_MODEL, NO_MODEL = "Xenova/all-MiniLM-L6-v2", "none"
@@ -171,8 +172,10 @@ def load_settings(config: str | Path | Settings | None = None, **given: Any) -> 
         raise ConfigError(f"Bad setting in the environment: {error}. Tables and lists are written as JSON.") from None
     except ValidationError as error:
         first = error.errors()[0]
-        reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
-        raise ConfigError(f"Bad setting `{'.'.join(map(str, first['loc']))}`: {reason}.") from None
+        name, reason = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ") + "."
+        if first["type"] == "extra_forbidden":
+            reason = f"no such setting.{did_you_mean(name, Settings.model_fields)}"
+        raise ConfigError(f"Bad setting `{name}`: {reason}") from None
 
 
 def _read(path: Path) -> Json:

@@ -7,6 +7,7 @@ own hits, and the tuner and the evaluator, use its steps.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
+from datetime import datetime
 from functools import partial
 from itertools import chain
 from time import perf_counter, time
@@ -146,7 +147,7 @@ class Pipeline:
         if self.stores.settings.method == "paper":
             scenario = as_in_the_paper(scenario)
         asks_for_new = bool(request.new)
-        if request.new is True:
+        if request.new:
             request = _for_what_is_new(request, features)
         corpus = features.corpus(self.stores.profiles.counts.get())
         # The engine's scores rest on how many records have each word, hidden ones included.
@@ -295,9 +296,12 @@ def _content_of(request: Request, liked: Sequence[PackedALVector], features: Fea
 
 
 def _for_what_is_new(request: Request, features: Features) -> Request:
-    """Say what `new=True` means: the latest week of arrivals, or where those are not recorded, the last years."""
-    if since := features.metadata.new_since:
-        return replace(request, new=since)
+    """Say what `new` means. True is the latest week of arrivals, or where there are none, the last years."""
+    after_the_first, latest_week = features.metadata.arrivals
+    if isinstance(request.new, datetime):
+        return replace(request, new=max(request.new, after_the_first or request.new))
+    if latest_week:
+        return replace(request, new=latest_week)
     (first, last), years = request.years, features.metadata.statistics.years
     if years:
         first = max(years[1] - NEW_YEARS + 1, first or 1)

@@ -12,9 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from esrec import Recommender
 from esrec.cli.main import main
-from esrec.config import load_settings
-from esrec.local.server import LocalEngine
 from tests import catalogue
+from tests.engine import engine_for_tests
 from tests.forwarder import Forwarder
 from tests.paths import SHARED
 
@@ -26,6 +25,35 @@ settings.load_profile("seeded")
 for name in ("URL", "INDEX", "CONFIG", "SECRET"):  # the developer's own set-up must stay out of reach
     os.environ.pop(f"ESREC_{name}", None)
 os.environ["ESREC_EMBEDDING_MODEL"] = "none"  # tests of meaning ask for the model by name
+ENGINE = engine_for_tests()
+WAS_RUNNING = ENGINE.process() is not None
+os.environ["ESREC_HOME"] = str(ENGINE.home)
+
+
+class OverBudget(Exception):
+    """A busy machine made the wrapper fall back, as it should. Such a test is run again."""
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        return (yield)
+    except Exception as failure:
+        log = item.funcargs["caplog"].text if "caplog" in item.funcargs else ""
+        if "look-ups took over 500 ms" in f"{log} {failure}":
+            raise OverBudget from failure
+        raise
+
+
+@pytest.fixture(autouse=True)
+def _with_its_log(caplog):
+    """Gives every test the log that tells `OverBudget` from a real failure."""
+
+
+def pytest_sessionfinish(session):
+    is_a_worker = hasattr(session.config, "workerinput")
+    if not is_a_worker and not WAS_RUNNING and ENGINE.process():
+        ENGINE.stop()
 
 
 def pytest_runtest_setup(item):
@@ -42,16 +70,16 @@ def docker_runs():
 
 @pytest.fixture(scope="session")
 def engine_url():
-    """ESREC_TEST_URL, else Elasticsearch where Docker runs, else the local engine. With none, tests fail."""
+    """ESREC_TEST_URL, else Elasticsearch where Docker runs, else the tests' own local engine. With none, tests fail."""
     if url := os.environ.get("ESREC_TEST_URL"):
         yield url
     elif docker_runs():
-        from testcontainers.elasticsearch import ElasticSearchContainer
+        from testcontainers.community.elasticsearch import ElasticSearchContainer
 
         with ElasticSearchContainer(ELASTICSEARCH_IMAGE, mem_limit="2G") as container:
             yield f"http://{container.get_container_host_ip()}:{container.get_exposed_port(9200)}"
     else:
-        yield LocalEngine(load_settings().home).start()
+        yield ENGINE.start()
 
 
 @pytest.fixture(scope="session")

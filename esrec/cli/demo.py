@@ -11,7 +11,7 @@ from esrec.cli.common import FILE, console, finish, progress_bar, settings_optio
 from esrec.cli.recommend import weights_line
 from esrec.cli.servers import run_server
 from esrec.config import Settings
-from esrec.demo import INDEX, READERS, TOPIC, build, topic_of
+from esrec.demo import READERS, TOPIC, build, topic_of
 from esrec.recommender import Recommender
 from esrec.types.result import Hit
 from esrec.types.text import counted
@@ -31,7 +31,7 @@ def demo(settings: Settings, files: tuple[Path, ...], topic: str | None, serve: 
         recommender, report = build(settings, files, progress)
     if report.total:
         sample = "" if files else " Summaries are model-written, and counts are illustrative."
-        console().print(f"Indexed {counted(report.total, 'paper')} in '{INDEX}'.{sample}\n")
+        console().print(f"Indexed {counted(report.total, 'paper')} in '{recommender.settings.index}'.{sample}\n")
         _compare(recommender, topic or (topic_of(recommender) if files else TOPIC))
     if serve and report.total:
         run_server(recommender.settings, port=port, open_browser=True)
@@ -53,7 +53,7 @@ def _compare(recommender: Recommender, topic: str) -> None:
         screen.print(f"{preset}: {weights_line(result.weights, result.weights_source).partition(': ')[2]}", style="dim")
     for note in dict.fromkeys(note for result in results for note in result.notes):
         screen.print(note, style="yellow")
-    screen.print(f"\nNext: esrec search 'your topic' --index {INDEX} --weights latest --explain")
+    screen.print(f"\nNext: esrec search 'your topic' --index {recommender.settings.index} --weights latest --explain")
 
 
 def _cell(hit: Hit) -> Text:

@@ -82,8 +82,7 @@ def list_(settings: Settings, as_json: bool) -> None:
         print_json(sources)
         return
     for source in sources:
-        last = f"last harvested {source.harvested[:16].replace('T', ' ')} UTC" if source.harvested else "due in full"
-        say(f"{source.name}: {last}" + (f"; stopped after {source.cursor['done']:,} records" if source.cursor else ""))
+        say(source_in_words(source))
     say(f"{counted(len(sources), 'source')}.")
 
 
@@ -94,6 +93,11 @@ def forget(settings: Settings, name: str) -> None:
     """Stop harvesting a source. Its articles stay."""
     Recommender(config=settings).forget_source(name)
     say("Forgotten. Its articles stay.")
+
+
+def source_in_words(source: HarvestSource) -> str:
+    last = f"last harvested {source.harvested[:16].replace('T', ' ')} UTC" if source.harvested else "due in full"
+    return f"{source.name}: {last}" + (f"; stopped after {source.cursor['done']:,} records" if source.cursor else "")
 
 
 def _run(settings: Settings, sources: Sequence[HarvestSource], full: bool, force: bool, yes: bool) -> None:

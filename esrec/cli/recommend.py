@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, Literal, get_args
 
 import click
@@ -19,11 +20,12 @@ from esrec.formats.files.input_file import InputFile
 from esrec.formats.writing import ArticleFormat, write_articles
 from esrec.ranking.weights import PRESETS
 from esrec.recommender import Recommender
-from esrec.types.article import Article, Json
+from esrec.types.article import ArticleFields, Json
 from esrec.types.notices import LABELS
 from esrec.types.query import years_in
 from esrec.types.request import MAX_TEXT
-from esrec.types.result import Feedback, Hit, Result, Score
+from esrec.types.result import Feedback, Hit, Result, Score, byline
+from esrec.types.text import counted
 
 Format = Literal["table", "json", "bibtex", "ris", "csv"]
 
@@ -81,7 +83,7 @@ ranking_options = option_group(
     click.option("--language", multiple=True, help="Only this language, such as en."),
     click.option("--exclude", multiple=True, metavar="ID", help="Leave this article out."),
     click.option("--filter", callback=_filter, metavar="JSON", help="A filter in the engine's query language."),
-    click.option("--explain", is_flag=True, help="Show each hit's raw indicators and regrets."),
+    click.option("--explain", is_flag=True, help="Show the weights, and each hit's scores and regrets."),
     click.option("--format", type=click.Choice(["table", "json", "bibtex", "ris", "csv"]), default="table"),
     json_option,
     settings_options,
@@ -160,14 +162,14 @@ def weights_line(weights: dict[str, float], source: str) -> str:
     return f"Weights ({SOURCES[source]}): " + ", ".join(f"{name} {w:.2f}" for name, w in weights.items() if w)
 
 
-def _byline(article: Article) -> str:
-    authors = article.get("authors", [])
-    parts = [
-        authors[0] + " et al." * (len(authors) > 1) if authors else "",
+def _facts(article: ArticleFields) -> list[str]:
+    cited = f"cited {article['citations']:,}" if "citations" in article else ""
+    return [
+        byline(article),
         str(article.get("year", "")),
-        f"cited {article['citations']:,}" if "citations" in article else "",
+        shorten(article.get("venue", ""), 50, placeholder="…"),
+        cited,
     ]
-    return " · ".join(filter(None, parts))
 
 
 def feedback_in_words(feedback: Feedback) -> str:
@@ -181,33 +183,46 @@ def feedback_in_words(feedback: Feedback) -> str:
 
 def _print_table(screen: Console, result: Result, explain: bool) -> None:
     if result.hits:
-        names = [name for name, weight in result.weights.items() if weight]
-        in_columns = screen.width >= ROOM_FOR_ARTICLE + sum(len(name) + 2 for name in names)
-        table = Table(box=SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
-        table.add_column("#", justify="right")
-        table.add_column("Article", overflow="fold")
-        for heading in ("Q", "was", *(names if in_columns else ())):
-            table.add_column(heading, justify="right", no_wrap=True)
-        for hit in result.hits:
-            description, values = _description(hit, explain), [_value(hit.criteria[name], hit.r) for name in names]
-            if not in_columns:
-                labelled = (
-                    Text.assemble((f"{name} ", "dim"), value) for name, value in zip(names, values, strict=True)
-                )
-                description, values = Text.assemble(description, "\n", Text("  ").join(labelled)), []
-            was = str(hit.content_rank) if "similarity" in result.weights else ""
-            table.add_row(str(hit.rank), description, f"{hit.q:.2f}", was, *values)
-        screen.print(table)
-        screen.print()
-        screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")
-        screen.print(weights_line(result.weights, result.weights_source))
-        screen.print(
-            "Q: lower is better. was: rank by content alone. Criteria run from 0 to 1; "
-            "* marks an article's largest regret, and ? an estimate.",
-            style="dim",
-        )
+        (_print_explained if explain else _print_list)(screen, result)
     for note in result.notes:
         screen.print(note, style="yellow")
+
+
+def _print_list(screen: Console, result: Result) -> None:
+    table = Table.grid(padding=(1, 1))
+    table.add_column(justify="right", style="dim")
+    table.add_column(overflow="fold")
+    for hit in result:
+        table.add_row(f"{hit.rank}.", _description(hit))
+    found = counted(result.total, "article") + " found" if result.total else f"Based on {result.basis}"
+    screen.print(table)
+    screen.print(f"\n{found}. Add --explain to see the scores.", style="dim")
+
+
+def _print_explained(screen: Console, result: Result) -> None:
+    names = [name for name, weight in result.weights.items() if weight]
+    in_columns = screen.width >= ROOM_FOR_ARTICLE + sum(len(name) + 2 for name in names)
+    table = Table(box=SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+    table.add_column("#", justify="right")
+    table.add_column("Article", overflow="fold")
+    for heading in ("Q", "was", *(names if in_columns else ())):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for hit in result.hits:
+        description, values = _explained(hit), [_value(hit.criteria[name], hit.r) for name in names]
+        if not in_columns:
+            labelled = (Text.assemble((f"{name} ", "dim"), value) for name, value in zip(names, values, strict=True))
+            description, values = Text.assemble(description, "\n", Text("  ").join(labelled)), []
+        was = str(hit.content_rank) if "similarity" in result.weights else ""
+        table.add_row(str(hit.rank), description, f"{hit.q:.2f}", was, *values)
+    screen.print(table)
+    screen.print()
+    screen.print(f"Based on {result.basis}; {result.candidates} candidates; v = {result.v:g}.")
+    screen.print(weights_line(result.weights, result.weights_source))
+    screen.print(
+        "Q: lower is better. was: rank by content alone. Criteria run from 0 to 1; "
+        "* marks an article's largest regret, and ? an estimate.",
+        style="dim",
+    )
 
 
 def _value(score: Score, worst: float) -> Text:
@@ -215,20 +230,25 @@ def _value(score: Score, worst: float) -> Text:
     return Text(f"{'?' * score.missing}{'*' * weakest}{score.value:.2f}", style="yellow" if weakest else "")
 
 
-def _description(hit: Hit, explain: bool) -> Text:
+def _description(hit: Hit) -> Text:
     notice = hit.article.get("notice")
     mark = f"[{LABELS.get(notice, notice)}] " if notice else ""
     title = Text(hit.title, "bold")
     for start, end in hit.highlights.get("title", ()):
         title.stylize("underline", start, end)
     text = Text.assemble((mark, "bold red"), title, " (exact match)" * hit.exact_match)
-    facts = [_byline(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
+    facts = [*_facts(hit.article), hit.id, feedback_in_words(hit.feedback) if hit.feedback else ""]
     facts += [] if hit.good_match else ["a weak match"]
     facts += [f"also as {', '.join(hit.article['versions'])}"] if "versions" in hit.article else []
     text.append(f"\n{' · '.join(filter(None, facts))}", style="dim")
     for reason in hit.reasons:
         text.append(f"\n{reason}", style="green")
-    for name, score in hit.criteria.items() if explain else ():
+    return text
+
+
+def _explained(hit: Hit) -> Text:
+    text = _description(hit)
+    for name, score in hit.criteria.items():
         raw = ", ".join(f"{key} {_raw(value)}" for key, value in score.indicators.items())
         text.append(f"\n{name}: regret {score.regret:.3f} ({raw})", style="cyan")
     return text

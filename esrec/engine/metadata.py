@@ -44,6 +44,11 @@ class TermSample(NamedTuple):
     background: list[str]  # ids
 
 
+class Arrivals(NamedTuple):
+    after_the_first: datetime | None = None  # the moment just after the first loading, of which nothing is ever new
+    latest_week: datetime | None = None  # when it began. None if nothing has followed the first loading
+
+
 @dataclass(frozen=True)
 class IndexMetadata:
     schema: Schema
@@ -52,7 +57,7 @@ class IndexMetadata:
     setup: str  # a hash of all that decides which ALVector a record gets
     uuids: dict[str, str]  # by index
     is_filtered: bool  # by the alias
-    new_since: datetime | None  # when the last week of arrivals began. None if nothing has followed the first loading
+    arrivals: Arrivals
 
 
 class MetadataLoader:
@@ -74,7 +79,7 @@ class MetadataLoader:
         statistics = _statistics(schema, sample, settings)
         setup = digest(settings.fields, settings.text_fields, schema.indicators, schema.categories, venues)
         terms = self._term_sample(schema, statistics.size, digest(sorted(uuids.items()), schema.indices))
-        return IndexMetadata(schema, statistics, terms, setup, uuids, self._has_filtered_alias(), _new_since(sample))
+        return IndexMetadata(schema, statistics, terms, setup, uuids, self._has_filtered_alias(), _arrivals(sample))
 
     def _venues(self) -> LevelTable | None:
         if not self._settings.venues:
@@ -192,12 +197,11 @@ def _span(name: str, values: Floats, sample: Floats) -> Span | None:
     return Span(min(low, 0), max(high, TOP_LEVEL) if name in LEVELS else high)
 
 
-def _new_since(reply: Json) -> datetime | None:
-    """Find when the last week of arrivals began, leaving out the first loading."""
+def _arrivals(reply: Json) -> Arrivals:
     arrivals = reply["aggregations"].get("_arrived", {})
     if not arrivals.get("count"):
-        return None
+        return Arrivals()
     first, last = (datetime.fromtimestamp(arrivals[end] / 1000, UTC) for end in ("min", "max"))
-    has_undated = arrivals["count"] < total_in(reply)
+    has_undated = arrivals["count"] < total_in(reply)  # then those were the first loading
     earliest = first if has_undated else first + timedelta(milliseconds=1)
-    return max(last - timedelta(weeks=1), earliest) if earliest <= last else None
+    return Arrivals(earliest, max(last - timedelta(weeks=1), earliest) if earliest <= last else None)

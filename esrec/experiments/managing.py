@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from difflib import get_close_matches
 
 from esrec.engine.stores.bundle import Stores
 from esrec.errors import InvalidRequest
@@ -12,6 +11,7 @@ from esrec.types.auvector import StatedWeights, Weights
 from esrec.types.clock import now_as_text
 from esrec.types.experiment import Experiment, Ranker
 from esrec.types.identity import id_text
+from esrec.types.text import did_you_mean
 
 
 class Experiments:
@@ -63,6 +63,6 @@ class Experiments:
     def _named(self, name: str) -> Experiment:
         known = {experiment.name: experiment for experiment in self.all()}
         if name not in known:
-            hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(str(name), known, 1))
+            hint = did_you_mean(name, known)
             raise InvalidRequest(f"There is no experiment {name!r}.{hint}", "name")
         return known[name]

@@ -1,14 +1,16 @@
-"""Read articles from a file in any supported format, or from a dict."""
+"""Read articles from a file in any supported format, from a DataFrame or from a dict."""
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import orjson
+
 from esrec.errors import InvalidRequest
 from esrec.formats.field_names import COLUMNS, LANGUAGE_SUFFIX, WEB_OF_SCIENCE, name_key
-from esrec.formats.files.input_file import InputFile
+from esrec.formats.files.input_file import InputFile, Row
 from esrec.formats.files.recognition import Dialect, listed, read_contents
 from esrec.formats.options import NO_OPTIONS, ReadOptions
 from esrec.formats.values.derived import DERIVERS, Deriver, PartlyRead
@@ -20,6 +22,7 @@ from esrec.types.notices import notice_in
 from esrec.types.report import Problem
 
 ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
+SAMPLED_ROWS = 1000
 
 
 class ArticleFile:
@@ -60,21 +63,38 @@ class ArticleFile:
                 f"has no title column (read as {self.format}, with {listed(contents.header)}): "
                 "name it with --map title=COLUMN"
             )
-        clean, name = self._cleaner.clean, source.name
-        for row in contents.rows:
-            if isinstance(row, Problem):
-                yield row
-                continue
-            place, raw = row
-            try:
-                article, remarks = clean(raw)
-            except InvalidRequest as error:
-                yield Problem(name, place, str(error))
-                continue
-            yield Record(article, name, place, self._origin, raw)
-            for remark in remarks:
-                yield Problem(name, place, remark, dropped=False)
+        yield from _records(contents.rows, self._cleaner, source.name, self._origin)
         yield from source.remarks
+
+
+def read_frame(frame: Any, options: ReadOptions, origin: Origin) -> Iterator[Record | Problem]:
+    """Read a pandas DataFrame as a table in a file would be. An index that has a name counts as a column."""
+    is_named = any(name and name not in frame.columns for name in frame.index.names)
+    try:
+        text = frame.reset_index(drop=not is_named).to_json(orient="records", date_format="iso", double_precision=15)
+    except ValueError as error:
+        raise InvalidRequest(f"The DataFrame cannot be read: {error}", "sources") from None
+    rows = orjson.loads(text)
+    cleaner = Cleaner(Dialect(), options, rows[:SAMPLED_ROWS])
+    return _records(((f"row {number}", row) for number, row in enumerate(rows)), cleaner, "DataFrame", origin)
+
+
+def _records(
+    rows: Iterable[Row | Problem], cleaner: "Cleaner", name: str, origin: Origin
+) -> Iterator[Record | Problem]:
+    for row in rows:
+        if isinstance(row, Problem):
+            yield row
+            continue
+        place, raw = row
+        try:
+            article, remarks = cleaner.clean(raw)
+        except InvalidRequest as error:
+            yield Problem(name, place, str(error))
+            continue
+        yield Record(article, name, place, origin, raw)
+        for remark in remarks:
+            yield Problem(name, place, remark, dropped=False)
 
 
 def clean_article(raw: Mapping[str, Any], extras: Sequence[str] = ()) -> Article:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypedDict, runtime_checkable
 
 from esrec.config import Settings
 from esrec.errors import BadFile, InvalidRequest
-from esrec.formats.articles import ArticleFile, clean_article
+from esrec.formats.articles import ArticleFile, clean_article, read_frame
 from esrec.formats.entries import Bibliography
 from esrec.formats.events import EventFile, EventRows
 from esrec.formats.files.input_file import Row
@@ -20,7 +20,20 @@ from esrec.types.identity import id_text
 from esrec.types.report import FileSummary, ImportReport, IndexReport, Problem, Progress, ignore_progress
 
 File: TypeAlias = str | PathLike[str]
-ArticleSources: TypeAlias = File | Iterable[File | Mapping[str, Any]]
+
+
+@runtime_checkable
+class DataFrame(Protocol):
+    """Stands for pandas' class, which esrec does not depend on."""
+
+    def reset_index(self) -> Any: ...
+
+    def to_json(self) -> Any: ...
+
+    def iterrows(self) -> Any: ...
+
+
+ArticleSources: TypeAlias = File | DataFrame | Iterable[File | DataFrame | Mapping[str, Any]]
 EventSources: TypeAlias = File | Iterable[File | Event]
 
 PROGRESS_EVERY = 500
@@ -56,7 +69,7 @@ def read_articles(
 ) -> Iterator[Record | Problem]:
     """Yield the articles of files and dicts, keeping any extra field that a configured criterion uses.
 
-    With no `name`, each file is an origin of its own, and all dicts share one.
+    With no `name`, each file is an origin of its own, and all dicts and DataFrames share one.
     """
     if name is not None:
         id_text(name, "source")
@@ -69,6 +82,8 @@ def read_articles(
                 yield Record(clean_article(source, extras), "articles", f"item {number}", Origin(name or "articles"))
             except InvalidRequest as error:
                 yield Problem("articles", f"item {number}", str(error))
+        elif isinstance(source, DataFrame):
+            yield from read_frame(source, replace(options, extras=extras), Origin(name or "articles"))
         else:
             file = ArticleFile(Path(source), replace(options, extras=extras), name)
             yield from _tracked(file, Path(source), progress)
@@ -147,7 +162,7 @@ def read_tables(
 
 
 def each(sources: Any) -> Iterable[Any]:
-    return [sources] if isinstance(sources, str | PathLike | Mapping) else sources
+    return [sources] if isinstance(sources, str | PathLike | Mapping | DataFrame) else sources
 
 
 def _tracked(file: ArticleFile | EventFile, path: Path, progress: Progress) -> Iterator[Any]:

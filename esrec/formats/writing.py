@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from anyascii import anyascii
@@ -58,9 +58,9 @@ _LIGATURE = re.compile(r"([-`'])(?=\1)")
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
-def write_articles(articles: Iterable[Article], format: ArticleFormat) -> str:
+def write_articles(articles: Iterable[Mapping[str, Any]], format: ArticleFormat) -> str:
     lists = ("keywords", "authors") if format == "csv" else ("keywords",)  # the others mark each author
-    sealed = [_sealed(article, lists) for article in articles]
+    sealed = [_sealed(dict(article), lists) for article in articles]
     if format == "bibtex":
         return "\n".join(map(_bibtex, sealed, _citation_keys(sealed)))
     if format == "ris":

@@ -34,9 +34,25 @@ def personalize(
     weights: StatedWeights | None = None,
     **settings: Any,
 ) -> "Personalized":
-    """Wrap a sync or async `elasticsearch` or `opensearch-py` client. Further keywords override the settings.
+    """Wrap a portal's client, so that its searches can name a reader.
 
-    Make one and keep it: it caches ALVectors and readers. `bind` is the cheap way to a wrapper per reader.
+    Make one wrapper and keep it, because it caches ALVectors and readers. `bind` is the cheap way to one per reader.
+
+    Args:
+        client: A sync or async `elasticsearch` or `opensearch-py` client.
+        config: A settings file, or settings that are already loaded.
+        user: The reader of every search that names no other.
+        weights: The weights of every search that gives no others.
+        **settings: Override those in the environment and in `config`, such as `index="records"`.
+
+    Returns:
+        A client that does all that `client` does.
+
+    Raises:
+        ConfigError: A setting is wrong.
+
+    Example:
+        >>> personalize(client, "esrec.toml").search(index="records", body=request, user="u1")
     """
     loaded = load_settings(config, **settings)
 
@@ -48,6 +64,8 @@ def personalize(
 
 
 class Personalized:
+    """Stands in for a portal's client. All but the calls below go to that client unchanged."""
+
     def __init__(self, client: Any, reranker: Callable[[], Reranker], reader: Visitor) -> None:
         self._client = client
         self._reranker = reranker

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from esrec.ranking.plan import NO_TOPIC, Page, Reasons
 from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
 from esrec.ranking.terms import LONGEST_TEXT
+from esrec.types.article import ArticleFields
 from esrec.types.request import Request
 from esrec.types.result import Basis, Hit, Score
 from esrec.types.scripts import foreign_language_of
@@ -39,7 +40,8 @@ def hits_on(ranked: Ranked, rows: Sequence[int], first_rank: int, page: Page) ->
         id = case.features.ids[row]
         if (article := page.articles.get(id)) is None:
             continue
-        hit = Hit(id, article.get("title", ""), rank, content_rank, q, s, r, criteria, row in case.exact, article)
+        title, shown = article.get("title", ""), cast(ArticleFields, article)
+        hit = Hit(id, title, rank, content_rank, q, s, r, criteria, row in case.exact, shown)
         hit.title_language = foreign_language_of(hit.title, article.get("language"))
         if case.topics and case.topics[row] != NO_TOPIC:
             hit.topic = case.topics[row] + 1

@@ -48,13 +48,24 @@ class Ranking:
 
 
 def vikor(matrix: ArrayLike, weights: ArrayLike, v: float = 0.5) -> Ranking:
-    """Rank the rows of `matrix`. A negative weight prefers low values; magnitudes are scaled to sum to 1.
+    """Rank the rows of a matrix by VIKOR.
 
-    regret_ij = w_j * (best_j - f_ij) / (best_j - worst_j)
-    S_i = sum_j regret_ij,  R_i = max_j regret_ij
-    Q_i = v * (S_i - min S) / (max S - min S) + (1 - v) * (R_i - min R) / (max R - min R)
+        regret_ij = w_j * (best_j - f_ij) / (best_j - worst_j)
+        S_i = sum_j regret_ij,  R_i = max_j regret_ij
+        Q_i = v * (S_i - min S) / (max S - min S) + (1 - v) * (R_i - min R) / (max R - min R)
 
     A range that is zero up to rounding contributes 0.
+
+    Args:
+        matrix: A row for each candidate, and a column for each criterion.
+        weights: One for each column. A negative one prefers low values, and magnitudes are scaled to sum to 1.
+        v: 1 ranks by total regret, and 0 by the worst regret.
+
+    Returns:
+        Q, S, R, the regrets and the order.
+
+    Raises:
+        InvalidRequest: The shapes do not fit, a number is not finite, or all weights are 0.
     """
     try:
         criteria = np.ascontiguousarray(np.asarray(matrix, dtype=float).T)  # reductions along rows are far faster

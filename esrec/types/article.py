@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
 from urllib.parse import quote
 
 # The keys below, and any extra field that was asked for. What is unknown is absent, never empty or None.
@@ -40,6 +40,71 @@ BOOKKEEPING = {
     *("plain_fingerprint", "title_language"),
 }
 DERIVED_KEYS = {*FROM_GRAPH, *BOOKKEEPING, "arrived", "versions", "text", "spelling"}
+
+
+class ArticleFields(TypedDict, total=False):
+    """Gives the type of each field of an article, which is a dict. What is unknown is absent.
+
+    An article also has any extra field that was asked for when it was indexed.
+
+    Attributes:
+        id: The catalogue's name for it.
+        doi: Bare and in lower case.
+        identifiers: Its PMID, PMCID, ISBNs and handle, as in `pmid:31978945`.
+        other_titles: Its title in other languages.
+        other_abstracts: Its abstract in other languages.
+        references: The ids and DOIs that it cites.
+        notice: Why it is never recommended, such as `retracted`.
+        versions: The ids of its other versions.
+        published_as: The DOI of a preprint's published form.
+        version_of: The DOIs of other versions, as its source gave them.
+        retracts: The DOIs of the papers that it retracts.
+        arrived: When it came into the catalogue, in ISO 8601.
+    """
+
+    id: str
+    doi: str
+    title: str
+    abstract: str
+    venue: str
+    type: str
+    language: str
+    url: str
+    volume: str
+    issue: str
+    pages: str
+    publisher: str
+    notice: str
+    published_as: str
+    arrived: str
+    authors: list[str]
+    affiliations: list[str]
+    keywords: list[str]
+    references: list[str]
+    identifiers: list[str]
+    other_titles: list[str]
+    other_abstracts: list[str]
+    issn: list[str]
+    versions: list[str]
+    version_of: list[str]
+    retracts: list[str]
+    year: int
+    month: int
+    citations: int
+    self_citations: int
+    downloads: int
+    views: int
+    browsing_time: float
+    pagerank: float
+    venue_level: float
+    author_rank: float
+    affiliation_rank: float
+
+
+if TYPE_CHECKING:
+    ShownArticle = ArticleFields
+else:  # the HTTP API would drop the extra fields of a TypedDict
+    ShownArticle = Article
 
 
 class Origin(NamedTuple):
@@ -83,7 +148,7 @@ def united(first: list[str], second: list[str]) -> list[str]:
     return first + [value for value in second if value.casefold() not in known]
 
 
-def link_of(article: Article) -> str | None:
+def link_of(article: Mapping[str, Any]) -> str | None:
     if "doi" in article:
         return f"https://doi.org/{quote(article['doi'])}"
     url: str = article.get("url", "")

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from numbers import Real
 from typing import Literal, TypeAlias
 
 from esrec.errors import InvalidRequest
+from esrec.types.text import did_you_mean
 
 PAPERS_CRITERIA = ("similarity", "authority", "popularity", "recentness")
+AS_ON_THE_PAGE = {"relevance": "similarity", "recency": "recentness"}
 
 Weights: TypeAlias = dict[str, float]
 StatedWeights: TypeAlias = Mapping[str, float] | Sequence[float] | str
@@ -20,7 +21,8 @@ class AUVector(Mapping[str, float]):
 
     Args:
         *papers: The paper's four weights, in the order similarity, authority, popularity, recentness.
-        **named: Weights by criterion. One that is left out weighs 0.
+        **named: Weights by criterion. One that is left out weighs 0. `relevance` stands for `similarity`, and
+            `recency` for `recentness`.
 
     Raises:
         InvalidRequest: A weight is no finite number or is given twice, or all are 0.
@@ -35,6 +37,7 @@ class AUVector(Mapping[str, float]):
     __slots__ = ("_weights",)
 
     def __init__(self, /, *papers: float, **named: float) -> None:
+        named = _by_own_names(named)
         in_order = _from_sequence(papers) if papers else {}
         if twice := sorted(in_order.keys() & named.keys()):
             raise InvalidRequest(f"The weight of {twice[0]} is given twice.", "weights")
@@ -50,6 +53,7 @@ class AUVector(Mapping[str, float]):
         return len(self._weights)
 
     def __getattr__(self, criterion: str) -> float:
+        criterion = AS_ON_THE_PAGE.get(criterion, criterion)
         if criterion == "_weights" or criterion not in (*PAPERS_CRITERIA, *self._weights):
             raise AttributeError(f"The AUVector has no weight for {criterion!r}.")
         return self._weights.get(criterion, 0.0)
@@ -66,9 +70,10 @@ def parse_weights(stated: StatedWeights, criteria: Collection[str], presets: Map
         stated = _from_sequence(stated)
     if not isinstance(stated, Mapping):
         raise InvalidRequest("Weights are an AUVector, a mapping from criteria to numbers, or a preset.", "weights")
+    stated = _by_own_names(stated, criteria)
     for name in stated:
         if name not in criteria:
-            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(str(name), criteria, 1))
+            hint = did_you_mean(name, [*criteria, *AS_ON_THE_PAGE])
             raise InvalidRequest(f"Unknown criterion {name!r}: use {', '.join(criteria)}.{hint}", "weights")
     return _checked(stated)
 
@@ -81,6 +86,17 @@ def normalised(weights: Mapping[str, float]) -> Weights:
 def check_v(v: float) -> None:
     if not isinstance(v, float | Real) or not 0 <= v <= 1:
         raise InvalidRequest(f"v must lie between 0 and 1, not {v}.", "v")
+
+
+def _by_own_names(weights: Mapping[str, float], criteria: Collection[str] = ()) -> Weights:
+    """Read the page's names for criteria, unless the catalogue has criteria of its own by those names."""
+    named: Weights = {}
+    for given, weight in weights.items():
+        name = given if given in criteria else AS_ON_THE_PAGE.get(given, given)
+        if name in named:
+            raise InvalidRequest(f"The weight of {name} is given twice.", "weights")
+        named[name] = weight
+    return named
 
 
 def _checked(weights: Mapping[str, float]) -> Weights:

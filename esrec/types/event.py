@@ -18,19 +18,33 @@ MOST_SECONDS = 1e9
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Describes one thing that a reader did. Giving a rating makes the action `rate`."""
+    """Describes one thing that a reader did.
+
+    Attributes:
+        user: The reader.
+        article: An id or a DOI.
+        action: "save", "view", "download", "dismiss" or "rate".
+        rating: 1 (poor), 2 or 3 (good). It makes the action "rate".
+        time: When it happened. Without a zone it is UTC.
+        seconds: The browsing time of a view.
+        text: The title and abstract of a bibliography's entry, for when the catalogue lacks it.
+        entry: All that the bibliography says of it.
+        library: The name of that bibliography, or of the reader's project.
+        received: When esrec got it, if it has no time or a time after that.
+        request: That of the list which showed the article. It is not stored.
+    """
 
     user: str
     article: str
     action: Action = "save"
     rating: int | None = None
-    time: datetime | None = None  # without a zone it is UTC
-    seconds: float | None = None  # browsing time
-    text: str | None = None  # title and abstract of a bibliography's entry, for when the catalogue lacks it
-    entry: Article | None = field(default=None, hash=False)  # all that the bibliography says of it
-    library: str | None = None  # the name of that bibliography, or of the reader's project
-    received: datetime | None = None  # when esrec got it, if it has no time or a time after that
-    request: str | None = field(default=None, compare=False)  # of the list that showed the article. It is not stored
+    time: datetime | None = None
+    seconds: float | None = None
+    text: str | None = None
+    entry: Article | None = field(default=None, hash=False)
+    library: str | None = None
+    received: datetime | None = None
+    request: str | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "user", id_text(self.user, "user"))

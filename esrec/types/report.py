@@ -81,26 +81,52 @@ class Report:
 
 @dataclass
 class EmbedReport:
+    """Says what `Recommender.embed` did.
+
+    Attributes:
+        embedded: How many articles got an embedding.
+        foreign: How many are in a language that the model does not know.
+        waiting: How many others `esrec embed` has yet to see.
+        stored: How many ALVectors were new or changed.
+    """
+
     embedded: int = 0
-    foreign: int = 0  # in a language that the model does not know
-    waiting: int = 0  # others that `esrec embed` has yet to see
-    stored: int = field(default=0, compare=False)  # ALVectors that were new or changed
+    foreign: int = 0
+    waiting: int = 0
+    stored: int = field(default=0, compare=False)
 
 
 @dataclass
 class IndexReport(Report):
+    """Says what a change to the catalogue did, beside the `dropped` and `problems` of every report.
+
+    Attributes:
+        added: The number of new articles.
+        updated: The number of records that changed an article.
+        unchanged: The number that changed nothing.
+        deleted: The number of articles that a harvested source withdrew.
+        kept_out: The number of records of articles that were removed by hand.
+        total: The number of articles in the catalogue afterwards.
+        changed_fields: The number of changes to each field.
+        changes: The first thousand of those.
+        files: For each file, which column fed which field.
+        matched: The share of the articles that each new table of ranks matched.
+        unmatched_venues: The commonest venues that it did not.
+        ids: The ids of the records' articles, or None if they are many.
+    """
+
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    deleted: int = 0  # by a harvested source
-    kept_out: int = 0  # records of articles that were removed by hand
-    total: int = 0  # in the catalogue afterwards
+    deleted: int = 0
+    kept_out: int = 0
+    total: int = 0
     changed_fields: Counter[str] = field(default_factory=Counter)
-    changes: list[Difference] = field(default_factory=list)  # the first thousand
+    changes: list[Difference] = field(default_factory=list)
     files: list[FileSummary] = field(default_factory=list)
-    matched: dict[str, float] = field(default_factory=dict)  # share of articles that each new table of ranks matched
+    matched: dict[str, float] = field(default_factory=dict)
     unmatched_venues: list[tuple[str, int]] = field(default_factory=list)
-    ids: set[str] | None = field(default_factory=set, repr=False)  # of the records' articles; None if they are many
+    ids: set[str] | None = field(default_factory=set, repr=False)
 
     def note_update(self, changes: Sequence[Difference]) -> None:
         self.updated += bool(changes)
@@ -117,14 +143,27 @@ class IndexReport(Report):
 
 @dataclass
 class ImportReport(Report):
+    """Says what an import of events did, beside the `dropped` and `problems` of every report.
+
+    Attributes:
+        added: The number of new events.
+        repeated: The number that were stored already.
+        unindexed: The number that name an article which the catalogue lacks. They are kept all the same.
+        unmatched: The first of those, by title or else by name.
+        removed: The number withdrawn from a library that was replaced.
+        readers: The number of readers concerned.
+        skipped: The number of a log's lines that are no event.
+        erased: The number that were not kept, because their reader was erased during the import.
+    """
+
     added: int = 0
-    repeated: int = 0  # were already stored
-    unindexed: int = 0  # name an article that the catalogue lacks; kept all the same
-    unmatched: list[str] = field(default_factory=list)  # the first of those, by title or else by name
-    removed: int = 0  # from a library that was replaced
+    repeated: int = 0
+    unindexed: int = 0
+    unmatched: list[str] = field(default_factory=list)
+    removed: int = 0
     readers: int = 0
-    skipped: int = 0  # lines of a log that are no event
-    erased: int = 0  # were not kept, because their reader was erased during the import
+    skipped: int = 0
+    erased: int = 0
 
     def note_unmatched(self, label: str) -> None:
         self.unindexed += 1

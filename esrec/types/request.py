@@ -14,6 +14,7 @@ from esrec.types.clock import day_of, moment_of
 from esrec.types.identity import dois_meant, id_text, identifier_in, identifiers_meant
 from esrec.types.query import ParsedQuery, parse_query
 from esrec.types.scripts import narrowed
+from esrec.types.text import did_you_mean
 
 MAX_QUERY = 1000
 MAX_TEXT = 100_000
@@ -22,34 +23,34 @@ MAX_INTERESTS = 10
 
 
 class Options(TypedDict, total=False):
-    """Lists the options that `recommend` and `search` both take. None means the default."""
+    """Lists the options that `recommend` and `search` both take. `Recommender.recommend` describes them."""
 
-    weights: StatedWeights | None  # an AUVector or other mapping, the paper's four numbers, text, or a preset's name
-    k: int | None  # hits on a page
-    t: int | None  # candidates from each retriever; keep it the same for all pages
-    v: float | None  # 1 ranks by total regret, 0 by the worst regret
-    page: int | None  # from 1
-    library: str | None  # one of the reader's named libraries, which stands in for all that they like
+    weights: StatedWeights | None
+    k: int | None
+    t: int | None
+    v: float | None
+    page: int | None
+    library: str | None
     exclude: Sequence[str] | None
-    years: tuple[int | None, int | None] | None  # first and last
-    since: date | str | None  # a day, or text such as "2026-06"
-    new: bool | date | timedelta | str | None  # arrived since then, such as "7d"; True is the latest week of arrivals
+    years: tuple[int | None, int | None] | None
+    since: date | str | None
+    new: bool | date | timedelta | str | None
     author: str | Sequence[str] | None
     venue: str | Sequence[str] | None
     type: str | Sequence[str] | None
     language: str | Sequence[str] | None
-    filter: Json | None  # in the engine's query language
-    visitor: str | None  # any name for an anonymous visit, with which it can take part in an experiment
-    experiment: bool | None  # False keeps the list out of any experiment
-    restricted: bool | None  # the liked articles may be hidden ones. The hits never are
-    visibility: Json | None  # a filter for what this visitor may see, in place of the setting
+    filter: Json | None
+    visitor: str | None
+    experiment: bool | None
+    restricted: bool | None
+    visibility: Json | None
 
 
 class SearchOptions(Options, total=False):
     """Lists the options that only `search` takes, beside those of `Options`."""
 
-    as_typed: bool | None  # True neither corrects the spelling nor relaxes a query that finds nothing
-    facets: bool | None  # False saves the engine counting all matches, so there is no `total` and no `facets`
+    as_typed: bool | None
+    facets: bool | None
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,16 @@ def interests_in(given: str | Sequence[str]) -> list[str]:
     if len(interests) > MAX_INTERESTS or any(len(text) > MAX_QUERY for text in interests):
         raise InvalidRequest(f"Give at most {MAX_INTERESTS} interests of {MAX_QUERY:,} characters.", "interests")
     return interests
+
+
+def check_keywords(given: Iterable[str], options: type) -> None:
+    """Refuse a keyword as Python would, but say what may have been meant."""
+    known = options.__annotations__
+    for name in given:
+        if name not in known:
+            raise TypeError(
+                f"Unexpected keyword argument {name!r}.{did_you_mean(name, [*known, 'like', 'text', 'user'])}"
+            )
 
 
 def check_limits(queries: Iterable[str], field: str) -> None:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
 _NOT_WORD = re.compile(r"[\W_]+")
 
@@ -50,3 +51,8 @@ def _words_from(start: str, text: str) -> Iterator[str]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def did_you_mean(given: object, known: Iterable[str]) -> str:
+    """Return a sentence to add to an error, if something known is spelt nearly like what was given."""
+    return "".join(f" Did you mean {close!r}?" for close in get_close_matches(str(given), list(known), 1))

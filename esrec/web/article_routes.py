@@ -60,7 +60,7 @@ def rank(asked: AnyListing, caller: TheCaller, service: TheService) -> Result:
 @router.get("/article", responses={200: {"content": {"application/json": {"schema": ARTICLE_REFERENCE}}}})
 def article(article: Annotated[ArticleId, Query()], caller: TheCaller, service: TheService) -> Article:
     """One article."""
-    return service.recommender.article(article)
+    return dict(service.recommender.article(article))
 
 
 @router.post("/articles/export", response_class=PlainTextResponse)

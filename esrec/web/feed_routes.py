@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from fastapi import APIRouter, Query, Request, Response
 
-from esrec.types.article import Article, link_of
+from esrec.types.article import ArticleFields, link_of
 from esrec.types.result import Hit
 from esrec.web.dependencies import TheReader, TheService
 from esrec.web.failures import Refusal
@@ -93,7 +93,7 @@ def _entry(hit: Hit, index: str) -> Element:
     return entry
 
 
-def _published(article: Article) -> datetime:
+def _published(article: ArticleFields) -> datetime:
     try:
         return datetime(article["year"], article.get("month", 1), 1, tzinfo=UTC)
     except (KeyError, ValueError):

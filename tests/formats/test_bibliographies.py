@@ -28,7 +28,8 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_two_joined_files_give_the_same_paper_twice(articles, layout):
-    assert articles(("\ufeff" + LAYOUTS[layout]) * 2) == [PAPER | {"type": "article"}] * 2
+    pmid = {"identifiers": ["pmid:1"]} if layout == "medline" else {}
+    assert articles(("\ufeff" + LAYOUTS[layout]) * 2) == [PAPER | {"type": "article"} | pmid] * 2
 
 
 def test_web_of_science_references_and_usage(articles):
@@ -44,7 +45,13 @@ def test_medline_doi_headings_and_addresses(articles):
         "AD  - Shore Lab,\n      Bergen. ann@example.org.\n"
     )
     assert articles(text) == [
-        {"title": "Kelp", "doi": "10.5555/k", "keywords": ["algae", "Kelp"], "affiliations": ["Shore Lab, Bergen."]}
+        {
+            "title": "Kelp",
+            "doi": "10.5555/k",
+            "keywords": ["algae", "Kelp"],
+            "affiliations": ["Shore Lab, Bergen."],
+            "identifiers": ["pmid:1"],
+        }
     ]
 
 

@@ -52,6 +52,7 @@ Recommender(engine, index).harvest(oai_source(url))
 """
 
 
+@pytest.mark.slow
 def test_a_harvest_killed_at_any_page_equals_an_unbroken_one(repository, engine_url, index_names):
     """The harvest is killed just before and just after each cursor is stored."""
     paper = {"title": "Predicting ferry queues with graph networks", "creator": "Rao, Kiran", "date": "2021"}

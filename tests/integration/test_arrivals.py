@@ -15,14 +15,14 @@ LATE = [
 def test_what_arrived_is_ranked_whenever_it_was_published(fresh):
     fresh.record("ann", "coral-1")
     assert {hit.article["year"] for hit in fresh.recommend(user="ann", new=True).hits} == {2023, 2024}
+    assert not fresh.recommend(user="ann", new="7d").hits
     between = datetime.now(UTC)
     fresh.index([*LATE, *catalogue.articles()])
     fresh.reindex([*catalogue.articles(), *LATE])
-    for new in (True, between, between.isoformat()):
+    for new in (True, "7d", timedelta(1), between, between.isoformat()):
         found = ids(fresh.recommend(user="ann", new=new))
         assert found[0] == "match" and set(found) <= {article["id"] for article in LATE}
     assert ids(fresh.search("coral", new=True)) == ["match"]
-    assert len(fresh.search("coral", new="7d").hits) == len(fresh.search("coral", new=timedelta(1)).hits) == 10
     assert "arrived since 2999-01-01" in fresh.search("coral", new="2999").notes[-1]
     with pytest.raises(InvalidRequest, match="7d"):
         fresh.recommend(new="lately")

@@ -2,11 +2,14 @@ import csv
 import gzip
 import io
 import json
+import shlex
 import socket
 from unittest.mock import ANY
 
+import click
 import pytest
 
+from esrec.cli.main import COMMANDS, main
 from tests import catalogue
 
 SHEET = "Paper,Year,Cited by,Notes\nCoral [bold]reefs[/bold],2020,5,x\n,2021,1,y\nCoral atolls,2022,9,z\n"
@@ -104,7 +107,37 @@ def test_attach_keeps_an_existing_file(cli, tmp_path):
     assert (tmp_path / "esrec.toml").read_text() == "k = 5\n"
 
 
-def test_the_demo_contrasts_two_readers_in_its_own_index(cli, fresh):
+def test_the_demo_contrasts_two_readers_in_its_own_index(cli, fresh, monkeypatch):
+    monkeypatch.setattr("esrec.demo.INDEX", f"{fresh.settings.index}-demo")
     printed = cli("demo").stdout
     assert "Content order alone" in printed and "classics" in printed and "illustrative" in printed
     assert fresh.connection.count(fresh.settings.index) == 240
+
+
+def test_help_is_grouped_with_search_first_and_every_example_parses(cli, tmp_path):
+    printed = cli("--help").stdout
+    assert printed.partition("Find articles:")[2].split()[0] == "search"
+    for file in ("scopus.csv", "library.bib"):
+        (tmp_path / file).touch()
+    for name, entry in COMMANDS.items():
+        assert f"{name} {entry.example}" in printed and entry.example in cli(name, "--help").stdout
+        command, arguments = main.get_command(click.Context(main), name), shlex.split(entry.example)
+        if isinstance(command, click.Group):
+            command = command.commands[arguments.pop(0)]
+        assert command.make_context(name, arguments).args == []
+
+
+def test_the_default_table_is_for_a_reader(cli, fresh):
+    plain, explained = (cli("search", "coral", *more).stdout for more in ([], ["--explain"]))
+    assert "80 articles found" in plain and "regret" not in plain and "Weights" not in plain
+    assert "regret" in explained and "Weights" in explained
+
+
+def test_status_sums_up_the_catalogue_and_its_use(cli, fresh):
+    assert json.loads(cli("status", "--json").stdout)["events"] == 0
+    fresh.import_events(catalogue.events(readers=3))
+    fresh.record("ann", "coral-1")
+    fresh.experiments.start("first")
+    printed = " ".join(cli("status").stdout.split())
+    for expected in ("240, from 1985 to 2024", "Readers 4", "31, of which 1 in the last", "Experiment first, since"):
+        assert expected in printed

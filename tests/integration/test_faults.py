@@ -49,6 +49,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.slow
 def test_passing_faults_lose_and_double_nothing(forwarder, new_index, stocked, fault):
     forwarder.fault = FAULTS[fault]()
     recommender = Recommender(forwarder.url, new_index)

@@ -85,6 +85,7 @@ def outcome(recommender):
 
 
 @pytest.mark.parametrize("job", JOBS)
+@pytest.mark.slow
 def test_a_job_that_is_cut_off_and_run_again_ends_as_an_unbroken_one(engine_url, index_names, forwarder, job):
     outcomes = []
     for writes in count(1):

@@ -16,21 +16,19 @@ import psutil
 import pytest
 
 from esrec import Recommender
-from esrec.config import load_settings
 from esrec.errors import EngineUnavailable, LocalEngineError
 from esrec.local import install
 from esrec.local.server import LocalEngine
 from tests import catalogue
+from tests.engine import INSTALLATION, engine_for_tests
 from tests.portal.running import HTTP, running, search
 
 pytestmark = pytest.mark.local
 
-INSTALLATION = f"opensearch-{install.OPENSEARCH_VERSION}"
-
 
 @pytest.fixture(scope="module")
 def own():
-    usual = LocalEngine(load_settings().home)
+    usual = engine_for_tests()
     if not (usual.home / INSTALLATION / ".complete").exists():
         usual.start()
     home = Path(tempfile.mkdtemp(suffix=" esrec"))  # with a space, as on macOS

@@ -154,7 +154,7 @@ def test_a_portals_vectors_are_kept_apart_and_hidden_records_stay_hidden(engine_
 
     portal.record("ann", "coronary")
     client = (elasticsearch.Elasticsearch if is_elasticsearch else opensearchpy.OpenSearch)(engine_url)
-    wrapper = personalize(client, portal.settings, budget_ms=20_000)
+    wrapper = personalize(client, portal.settings)
     reply = wrapper.search(index=new_index, body={"query": {"match": {"name": "study"}}}, user="ann")
     assert {hit["_id"] for hit in reply["hits"]["hits"][:2]} == {"coronary", "infarction"}
 

@@ -168,6 +168,7 @@ def test_export_holds_every_event(fresh):
     assert fresh.export_profile("ann/é")["events"] == [event]
 
 
+@pytest.mark.slow
 def test_16_processes_record_for_one_reader(fresh, engine_url):
     code = (
         "import sys; from esrec import Recommender; r = Recommender(*sys.argv[1:3]); print(flush=True); input()\n"

@@ -126,7 +126,8 @@ def test_a_small_change_links_versions_and_leaves_pagerank_until_a_reindex(large
     assert (values("pagerank"), values("self_citations")) == ([2.6, None, None, 0.85], [0, None, None, 0])
     large.reindex()
     assert values("versions") == versions
-    assert (values("pagerank"), values("self_citations")) == ([2.1, 0.42, 0.42, 0.42], [1, 0, 0, 0])
+    assert values("pagerank") == pytest.approx([2.1, 0.425, 0.425, 0.425], abs=0.006)  # it is stored to two digits
+    assert values("self_citations") == [1, 0, 0, 0]
 
 
 def test_pagerank_is_worked_out_whenever_small_changes_add_up_to_a_tenth(large):

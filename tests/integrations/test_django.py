@@ -56,7 +56,7 @@ def test_a_bound_search_is_personal_and_gives_models(document, cli, new_index):
 
     cli("attach", new_index)
     client = connections.get_connection()
-    es, rec = personalize(client, budget_ms=20_000), Recommender(client, visibility="public")
+    es, rec = personalize(client), Recommender(client, visibility="public")
 
     def titles(using):
         found = document.search(using=using).query("match", abstract="graph reef aria")[:10]

@@ -90,7 +90,7 @@ def test_whoever_has_weights_of_their_own_is_left_out(fresh):
 
 def test_impressions_are_written_off_the_requests_path_and_erased_with_their_reader(fresh, forwarder, client_classes):
     fresh.experiments.start("trial")
-    wrapper = personalize(client_classes[0](forwarder.url), index=fresh.settings.index, budget_ms=20_000)
+    wrapper = personalize(client_classes[0](forwarder.url), index=fresh.settings.index)
     wrapper.search(index=fresh.settings.index, body=BODY, user="ann")
     wrapper._reranker().finish()
     assert len(logged(fresh)) == 1
@@ -154,7 +154,7 @@ def test_a_portals_ubi_events_become_feedback(fresh, cli, tmp_path, new_index):
 
 def test_a_click_between_pages_repeats_and_skips_nothing(fresh, client):
     fresh.experiments.start("trial")
-    wrapper, index = personalize(client, index=fresh.settings.index, budget_ms=20_000), fresh.settings.index
+    wrapper, index = personalize(client, index=fresh.settings.index), fresh.settings.index
 
     def wrapped(user, page):
         reply = wrapper.search(index=index, body=BODY | {"from": 20 * page, "size": 20}, user=user)

@@ -31,7 +31,7 @@ def no_polls(monkeypatch):
 def portal(engine_url, new_index):
     """An index that esrec did not make, and has only been attached to."""
     fields = {name: name for name in ("id", "title", "abstract", "authors", "year", "citations", "references")}
-    portal = Recommender(engine_url, new_index, fields=fields, visibility="public", budget_ms=20_000, t=300)
+    portal = Recommender(engine_url, new_index, fields=fields, visibility="public", t=300)
     properties = {"id": KEYWORD, "authors": KEYWORD, "references": KEYWORD}
     portal.connection.request("PUT", f"/{new_index}", {"mappings": {"properties": properties}})
     records = [({"index": {"_id": article["id"]}}, article) for article in catalogue.articles()]
@@ -51,6 +51,7 @@ def write(portal, id, **fields):
 
 def calls_of(ask, forwarder, stores):
     stores.background.wait()
+    stores.orders.outbox.flush()
     forwarder.calls.clear()
     ask()
     return list(forwarder.calls)

@@ -81,7 +81,7 @@ class InContext:
 
 def test_a_client_that_is_bound_to_a_context_works_in_esrecs_threads(client, fresh):
     index = fresh.settings.index
-    es, recommender = personalize(InContext(), index=index, budget_ms=20_000), Recommender(InContext(), index)
+    es, recommender = personalize(InContext(), index=index), Recommender(InContext(), index)
 
     def request():
         InContext.current.set(client)

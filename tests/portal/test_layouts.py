@@ -109,7 +109,7 @@ def works(cli, client, engine_url, new_index, tmp_path):
         portal.record("ann", "opera-4")
         portal.record("ann", "graph-4", "dismiss")
         assert set(topics(portal.recommend(user="ann"))) == {"opera"} and portal.profile("ann").terms
-        wrapper = personalize(client, config, budget_ms=20_000)
+        wrapper = personalize(client, config)
         reply = wrapper.search(index=new_index, body={"query": {"match_all": {}}}, user="ann", esrec_explain=True)
         assert reply["esrec"]["reranked"] and reply["hits"]["hits"][0]["_id"].startswith("e-opera")
 
@@ -152,7 +152,7 @@ def test_without_a_source_it_reranks_and_says_what_is_lost(build, cli, client, e
     portal.record("ann", "10.5555/coral.4")
     with pytest.raises(ConfigError, match="keeps no _source"):
         portal.recommend("coral-4")
-    wrapper, body = personalize(client, config, budget_ms=20_000), {"query": {"match": {"title": "coral"}}}
+    wrapper, body = personalize(client, config), {"query": {"match": {"title": "coral"}}}
     assert wrapper.search(index=new_index, body=body, weights="recentness=1")["hits"]["hits"][0]["_id"] == "e-coral-76"
     assert wrapper.search(index=new_index, body=body, user="ann", esrec_explain=True)["esrec"]["reranked"]
 

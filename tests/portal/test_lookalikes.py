@@ -83,7 +83,7 @@ def test_attach_finds_the_fields_and_doctor_agrees(attached):
 
 
 def test_typical_requests_through_wrapper_and_proxy(attached, client):
-    wrapper = personalize(client, config=attached.config, budget_ms=20_000)
+    wrapper = personalize(client, config=attached.config)
     with running("proxy", "--config", attached.config) as (proxy, _):
         for body, params, reason in attached.portal.requests:
             direct = search(attached.url, attached.alias, body, params)

@@ -54,7 +54,7 @@ def test_numeric_ids_work_to_the_ends_of_their_type(portal, client, new_index, i
     for unknown in (str(largest + 1), str(least - 1), "okapi", "9" * 400):
         with pytest.raises(UnknownArticle):
             recommender.recommend(unknown)
-    wrapper = personalize(client, recommender.settings, budget_ms=20_000)
+    wrapper = personalize(client, recommender.settings)
     reply = wrapper.search(index=new_index, body={"query": {"match": {"title": "okapi"}}}, weights="recentness=1")
     assert [hit["_source"]["id"] for hit in reply["hits"]["hits"]] == [largest, largest - 1, least]
 

@@ -16,7 +16,7 @@ WITH_TIES = {"bool": {"should": [{"constant_score": {"filter": {"term": {"venue"
 @pytest.fixture
 def wrapper(fresh, client_classes, forwarder):
     fresh.record("ann", "graph-1")
-    return personalize(client_classes[0](forwarder.url, max_retries=0), fresh.settings, budget_ms=20_000)
+    return personalize(client_classes[0](forwarder.url, max_retries=0), fresh.settings)
 
 
 def as_another_process(stores):
@@ -85,7 +85,7 @@ def test_a_record_that_goes_or_comes_between_pages_moves_no_other(fresh, wrapper
 @pytest.mark.parametrize("sort", [["_score", "id"], [{"language": "desc"}, "_score", {"id": "desc"}]])
 def test_a_search_after_walk_shows_what_numbered_pages_do(stocked, client, engine_url, query, sort, size):
     index, body = stocked.settings.index, {"query": query, "sort": sort}
-    es = personalize(client, index=index, budget_ms=20_000).bind("reader-1")
+    es = personalize(client, index=index).bind("reader-1")
 
     def by_cursor(first, later):
         hits = page = first.search(index=index, body=body | {"size": size})["hits"]["hits"]

@@ -35,7 +35,7 @@ def portal(request, engine_url, new_index, cli):
     empty.connection.request("PUT", f"/{new_index}", {"mappings": {"properties": properties}})
     put(empty, map(record_of, catalogue.articles()))
     cli("attach", new_index)
-    return Recommender(visibility=request.param, budget_ms=20_000)
+    return Recommender(visibility=request.param)
 
 
 def test_a_new_version_stays_in_the_library_and_out_of_the_list(portal):

@@ -38,9 +38,7 @@ def test_a_serialised_body_and_no_body(client, index):
 
 
 def test_a_reader_is_explained_on_request(client, index):
-    reply = personalize(client, index=index, budget_ms=20_000).search(
-        index=index, body=BODY, user="reader-1", esrec_explain=True
-    )
+    reply = personalize(client, index=index).search(index=index, body=BODY, user="reader-1", esrec_explain=True)
     assert [hit["id"] for hit in reply["esrec"]["hits"]] == hit_ids(reply)
     assert reply["esrec"]["weights"]["coread"] > 0
     assert sum(int(id.split("-")[1]) % 5 == 0 for id in hit_ids(reply)) >= 5  # the reader's circle
@@ -49,15 +47,13 @@ def test_a_reader_is_explained_on_request(client, index):
 
 def test_async_gives_the_same(client, client_classes, engine_url, index):
     async def searched():
-        async with personalize(client_classes[1](engine_url), index=index, budget_ms=20_000) as wrapper:
+        async with personalize(client_classes[1](engine_url), index=index) as wrapper:
             assert (await wrapper.count(index=index))["count"] == 240
             return await wrapper.search(index=index, body=BODY, user="reader-1", esrec_explain=True)
 
     reply = asyncio.run(searched())
     assert reply["esrec"]["reranked"]
-    assert hit_ids(reply) == hit_ids(
-        personalize(client, index=index, budget_ms=20_000).search(index=index, body=BODY, user="reader-1")
-    )
+    assert hit_ids(reply) == hit_ids(personalize(client, index=index).search(index=index, body=BODY, user="reader-1"))
 
 
 def test_the_dsl_with_a_bound_wrapper(client, index, is_elasticsearch):
@@ -134,24 +130,24 @@ def test_partial_results_stay_flagged(client_classes, forwarder, index):
 
 
 def test_an_exact_title_comes_first_as_in_the_library(client, index, stocked):
-    wrapper = personalize(client, index=index, budget_ms=20_000)
+    wrapper = personalize(client, index=index)
     for article in catalogue.articles()[80:160:8]:
         body = {"query": {"bool": {"must": [{"match": {"abstract": article["title"]}}]}}}
         assert hit_ids(wrapper.search(index=index, body=body, user="reader-1"))[0] == article["id"]
 
 
 def test_bind_keeps_what_it_is_not_given(client, index):
-    bound = personalize(client, index=index, weights="recentness=-1", budget_ms=20_000).bind(user="reader-1")
+    bound = personalize(client, index=index, weights="recentness=-1").bind(user="reader-1")
     assert years(bound.search(index=index, body=BODY))[:2] == [1985, 1985]
 
 
 def test_msearch_gives_what_each_search_gives(client, client_classes, engine_url, index):
     bodies = [BODY, BODY | {"from": 10}, BODY | {"sort": ["year"]}]
     lines = [line for body in bodies for line in ({}, body)]
-    bound = personalize(client, index=index, budget_ms=20_000).bind(user="reader-2")
+    bound = personalize(client, index=index).bind(user="reader-2")
 
     async def searched():
-        async with personalize(client_classes[1](engine_url), index=index, budget_ms=20_000) as wrapper:
+        async with personalize(client_classes[1](engine_url), index=index) as wrapper:
             return await wrapper.msearch(index=index, body=lines, user="reader-2")
 
     singles = [hit_ids(bound.search(index=index, body=body)) for body in bodies]
@@ -161,7 +157,7 @@ def test_msearch_gives_what_each_search_gives(client, client_classes, engine_url
 
 
 def test_a_busy_engine_does_not_end_the_quick_way_to_a_page(client_classes, forwarder, index):
-    wrapper = personalize(client_classes[0](forwarder.url, max_retries=0), index=index, budget_ms=20_000)
+    wrapper = personalize(client_classes[0](forwarder.url, max_retries=0), index=index)
     for fault in (None, (429, b"{}"), None):
         forwarder.fault = lambda call, forward, fault=fault: fault if call.path.startswith(f"/{index}/_mget") else None
         forwarder.calls.clear()

@@ -28,7 +28,7 @@ def test_filters_narrow_the_list(local):
 
 def test_the_catalog_lists_what_a_page_needs(local):
     catalog = local.get("/v1/catalog")
-    assert (catalog["articles"], catalog["years"][1]) == (200, 2023)
+    assert (catalog["articles"], catalog["years"][1]) == (201, 2023)
     assert "Nature" in catalog["venues"] and "latest" in catalog["presets"] and "authority" in catalog["criteria"]
 
 
@@ -142,5 +142,5 @@ def test_a_library_is_paged_exported_and_withdrawn_from(local, reader):
         local.record(reader, article)
     assert [entry["id"] for entry in local.get("/v1/library", user=reader, k=1, page=2)["entries"]] == ["he-2016"]
     assert b"TI  - Deep Residual" in local.call("GET", "/v1/library/export", user=reader, format="ris").data
-    assert local.call("DELETE", "/v1/feedback", user=reader, article="he-2016").json() == {"events": 1}
+    assert local.call("DELETE", "/v1/feedback", user=reader, article="he-2016").json()["events"] == 1
     assert local.get("/v1/library", user=reader)["articles"] == 1

@@ -2,10 +2,13 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 EXAMPLES = os.environ.get("ESREC_FUZZ_EXAMPLES", "8")
 CHECKS = "not_a_server_error,response_schema_conformance,content_type_conformance,status_code_conformance"
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(portal, tmp_path):
     arguments = [
         *("run", f"{portal.url}/openapi.json", "--header", f"Authorization: Bearer {portal.token}"),

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from difflib import get_close_matches
 from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, ClassVar, TypeAlias
@@ -32,7 +31,7 @@ from esrec.threads import lazy
 from esrec.types.article import FROM_GRAPH, Article, Json, LevelTable
 from esrec.types.identity import WORK
 from esrec.types.people import split_name
-from esrec.types.text import fold
+from esrec.types.text import did_you_mean, fold
 from esrec.types.vectors import Floats
 
 Cells: TypeAlias = Sequence[Sequence[str]]  # the values of each article
@@ -195,7 +194,7 @@ class Schema(ABC):
         if path == "_id":
             return ID_FIELD
         if path not in self.fields:
-            hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(path, self.fields, 1))
+            hint = did_you_mean(path, self.fields)
             raise ConfigError(f"esrec.toml names the field '{path}', which '{self.index}' does not have.{hint}")
         return self.fields[path]
 

@@ -10,7 +10,7 @@ from esrec.engine.connection import Connection, all_hits, batched, distinct_valu
 from esrec.engine.fields.mapping import keyword
 from esrec.engine.indices import alias_of, ensure_index
 from esrec.engine.migrations import current_event
-from esrec.engine.queries.clauses import having
+from esrec.engine.queries.clauses import any_of, having
 from esrec.errors import MissingIndex
 from esrec.types.article import Json
 from esrec.types.event import Event
@@ -53,6 +53,13 @@ class EventLog:
 
     def count(self, user: str) -> int:
         return self._connection.count(self._alias, {"term": {"user": user}})
+
+    def count_since(self, moment: datetime | None = None) -> int:
+        """Count all readers' events, or those that happened or, having no time, were received since then."""
+        since = [{"range": {field: {"gte": moment.isoformat()}}} for field in ("time", "received")] if moment else []
+        with suppress(MissingIndex):
+            return self._connection.count(self._alias, any_of(since) if since else None)
+        return 0
 
     def of(self, users: Sequence[str], expected: Iterable[str] = ()) -> dict[str, dict[str, Event]]:
         """Return the readers' events as they are now, by reader and id.

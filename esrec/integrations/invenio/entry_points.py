@@ -8,7 +8,10 @@ from flask.cli import with_appcontext
 
 from esrec.cli.main import Commands
 
-FOR_A_PORTAL = ("doctor", "embed", "experiment", "tune", "evaluate", "feedback", "profile", "search", "recommend")
+FOR_A_PORTAL = (
+    *("doctor", "status", "embed", "experiment", "tune", "evaluate"),
+    *("feedback", "profile", "search", "recommend"),
+)
 
 
 def finalize_app(app: Flask) -> None:
