@@ -1,4 +1,4 @@
-"""The values that go into ranking. None of them can reach the engine."""
+"""Defines the values that go into ranking. None of them can reach the engine."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

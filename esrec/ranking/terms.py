@@ -44,7 +44,7 @@ _STEMMER = Stemmer("english", 0)
 
 
 class TermCounts(NamedTuple):
-    """The terms of one text. Each list has one entry for each term."""
+    """Holds the terms of one text. Each list has one entry for each term."""
 
     keys: list[int]
     words: list[str]  # as the text first writes it

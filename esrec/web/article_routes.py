@@ -28,25 +28,25 @@ router = APIRouter(prefix="/v1", tags=["Articles"])
 
 @router.get("/search")
 def search(asked: Annotated[SearchListing, Query()], caller: TheCaller, service: TheService) -> Result:
-    """Articles that match a query, in the order of the reader's weights."""
+    """List the articles that match a query, in the order of the reader's weights."""
     return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.get("/related")
 def related(asked: Annotated[RelatedListing, Query()], caller: TheCaller, service: TheService) -> Result:
-    """Articles like those in `like`."""
+    """List articles like those in `like`."""
     return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.get("/recommendations")
 def recommendations(asked: Annotated[Listing, Query()], caller: TheCaller, service: TheService) -> Result:
-    """Unread articles that suit the reader. With no reader, the catalogue's leading articles."""
+    """List unread articles that suit the reader. With no reader, list the catalogue's leading articles."""
     return rank(AnyListing(**dict(asked)), caller, service)
 
 
 @router.post("/rank")
 def rank(asked: AnyListing, caller: TheCaller, service: TheService) -> Result:
-    """Any of the three lists, with nothing in the URL. It also takes a long text and an engine filter."""
+    """Make any of the three lists, with nothing in the URL. It also takes a long text and an engine filter."""
     if asked.filter is not None:
         caller.require_service("filter")
     if asked.restricted:
@@ -59,19 +59,19 @@ def rank(asked: AnyListing, caller: TheCaller, service: TheService) -> Result:
 
 @router.get("/article", responses={200: {"content": {"application/json": {"schema": ARTICLE_REFERENCE}}}})
 def article(article: Annotated[ArticleId, Query()], caller: TheCaller, service: TheService) -> Article:
-    """One article."""
+    """Return one article."""
     return dict(service.recommender.article(article))
 
 
 @router.post("/articles/export", response_class=PlainTextResponse)
 def export_articles(asked: ArticleExport, caller: TheCaller, service: TheService) -> str:
-    """Articles as BibTeX, RIS or CSV, in the order given."""
+    """Export articles as BibTeX, RIS or CSV, in the order given."""
     return service.recommender.export_articles(asked.articles, asked.format)
 
 
 @router.get("/catalog")
 def catalog(caller: TheCaller, service: TheService) -> CatalogOverview:
-    """What a page needs to build its sliders and filters."""
+    """Return what a page needs to build its sliders and filters."""
     return CatalogOverview(**asdict(service.recommender.overview()), token_reader=caller.only_reader)
 
 

@@ -48,7 +48,7 @@ def box_related(
     request: Request,
     k: Annotated[int, Query(ge=1, le=MOST_IN_A_BOX)] = 5,
 ) -> Box:
-    """Visible articles like a visible one. Needs no token, and knows no reader."""
+    """List visible articles like a visible one. It needs no token, and knows no reader."""
     recommender = service.recommender
     visitor = service.keys.visitor(request.client.host if request.client else "", request.headers.get("user-agent", ""))
     result = recommender.recommend(like, k=min(k, recommender.settings.t), visitor=visitor)
@@ -57,7 +57,7 @@ def box_related(
 
 @router.post("/click", status_code=204)
 def box_click(request: Annotated[Name, Query()], article: Annotated[ArticleId, Query()], service: TheService) -> None:
-    """It counts in a running experiment, once, if that list showed the article. It is nobody's reading."""
+    """Count a click in a running experiment, once, if that list showed the article. It is nobody's reading."""
     service.recommender.click(request, article)
 
 

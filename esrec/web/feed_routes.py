@@ -29,7 +29,7 @@ class AtomResponse(Response):
 def feed_address(
     reader: TheReader, service: TheService, request: Request, library: Library | None = None
 ) -> FeedAddress:
-    """The address of the reader's feed. It stays the same until it is revoked, and does not show their name."""
+    """Return the address of the reader's feed. It lasts until it is revoked, and does not show their name."""
     path = _path(service.keys.feed_address(reader, service.recommender.access(reader)), library)
     return FeedAddress(url=f"{request.base_url}{path}", path=f"/{path}")
 
@@ -42,7 +42,7 @@ def feed(
     new: Annotated[Arrived, Query()] = True,
     library: Library | None = None,
 ) -> AtomResponse:
-    """The reader's good matches among those that have arrived lately, as Atom. Needs no token."""
+    """List the reader's good matches among those that have arrived lately, as Atom. It needs no token."""
     if not (reader := service.holder_of(service.keys.pass_of_feed(address))):
         raise Refusal(404, "There is no such feed.", "address")
     recommender = service.recommender

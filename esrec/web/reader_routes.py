@@ -41,7 +41,7 @@ router = APIRouter(prefix="/v1", tags=["Readers"])
 
 @router.post("/feedback", status_code=204)
 def feedback(given: OneOrMoreEvents, caller: TheCaller, service: TheService) -> None:
-    """Records one event, or a list of them: all or none. Once this answers, the readers' next lists reflect them."""
+    """Record one event, or a list of them: all or none. Once this answers, the readers' next lists reflect them."""
     batch = given if isinstance(given, list) else [given]
     readers = [caller.reader(event.user) for event in batch]
     if any(event.time for event in batch):  # a false date would move what counts as recently read for everyone
@@ -57,13 +57,13 @@ def feedback(given: OneOrMoreEvents, caller: TheCaller, service: TheService) -> 
 
 @router.post("/click", status_code=204)
 def click(given: GivenClick, caller: TheCaller, service: TheService) -> None:
-    """An anonymous visitor's click, for an experiment. It is nobody's reading."""
+    """Record an anonymous visitor's click, for an experiment. It is nobody's reading."""
     service.recommender.click(given.request, given.article)
 
 
 @router.get("/feedback")
 def feedback_on(article: Annotated[ArticleId, Query()], reader: TheReader, service: TheService) -> Feedback | None:
-    """What the reader has said of an article, as far as it still counts. Null if they have not touched it."""
+    """Return what the reader has said of an article, as far as it still counts, or null if there is nothing."""
     return service.recommender.feedback(reader, article)
 
 
@@ -75,7 +75,7 @@ def withdraw(
     action: Action | None = None,
     library: Library | None = None,
 ) -> Withdrawal:
-    """Takes back one action, or all that the reader did with an article, even one that has left the catalogue."""
+    """Take back one action, or all that the reader did with an article, even one that has left the catalogue."""
     owner = Pass(reader, service.recommender.access(reader))
     events = service.recommender.take_back(reader, article, action, library=library)
     receipt = service.keys.receipt(orjson.dumps(list(map(event_document, events))), owner)
@@ -84,7 +84,7 @@ def withdraw(
 
 @router.post("/feedback/restore", status_code=204)
 def restore(given: Restoration, caller: TheCaller, service: TheService) -> None:
-    """Undoes a withdrawal. The events come back with their libraries, and with the reader's own entries."""
+    """Undo a withdrawal. The events come back with their libraries, and with the reader's own entries."""
     reader = caller.reader(given.user)
     content = service.keys.content_of(given.receipt, Pass(reader, service.recommender.access(reader)))
     if content is None:
@@ -94,13 +94,13 @@ def restore(given: Restoration, caller: TheCaller, service: TheService) -> None:
 
 @router.get("/profile")
 def profile(reader: TheReader, service: TheService) -> ReaderSummary:
-    """The reader's weights, interests and latest articles. A new reader has the defaults."""
+    """Return the reader's weights, interests and latest articles. A new reader has the defaults."""
     return service.recommender.profile(reader)
 
 
 @router.patch("/profile")
 def set_profile(change: ProfileChange, caller: TheCaller, service: TheService) -> ReaderSummary:
-    """States weights or interests, which learning never overwrites."""
+    """State weights or interests, which learning never overwrites."""
     reader = caller.reader(change.user)
     service.recommender.set_profile(reader, **change.model_dump(exclude={"user"}))
     return service.recommender.profile(reader)
@@ -108,25 +108,25 @@ def set_profile(change: ProfileChange, caller: TheCaller, service: TheService) -
 
 @router.get("/profile/export")
 def export_profile(reader: TheReader, service: TheService) -> Export:
-    """All that is held on the reader."""
+    """Export all that is held on the reader."""
     return Export(**service.recommender.export_profile(reader))
 
 
 @router.delete("/profile")
 def delete_profile(reader: TheReader, service: TheService) -> Deletion:
-    """Deletes all that is held on the reader, and revokes their tokens and feed address."""
+    """Delete all that is held on the reader, and revoke their tokens and feed address."""
     return Deletion(events=service.recommender.delete_profile(reader))
 
 
 @router.post("/profile/revoke", status_code=204)
 def revoke_access(reader: TheReader, service: TheService) -> None:
-    """Ends the reader's tokens, this one too, and their feed address. Their data stays."""
+    """End the reader's tokens, this one too, and their feed address. Their data stays."""
     service.recommender.revoke(reader)
 
 
 @router.post("/tokens")
 def mint_token(order: TokenOrder, caller: TheCaller, service: TheService, request: Request) -> ReaderToken:
-    """A token that lets a browser act as this reader only. Needs the service token."""
+    """Make a token that lets a browser act as this reader only. It needs the service token."""
     caller.require_service()
     if not service.keys.has_secret:
         raise Refusal(409, "This server needs no tokens. To use them, start it with ESREC_SECRET.")
@@ -153,7 +153,7 @@ def import_library(
     content: Annotated[bytes, Depends(body_of)],
     replace: bool = False,
 ) -> LibraryImport:
-    """Saves each entry of a bibliography, which is the body."""
+    """Save each entry of a bibliography, which is the body."""
     if content.startswith(PACKED):
         raise InvalidRequest("Save the bibliography as BibTeX, RIS, CSV or JSON, and do not pack it.", "body")
     with TemporaryDirectory() as folder:
@@ -176,7 +176,7 @@ def import_library(
 
 @router.get("/libraries")
 def libraries(reader: TheReader, service: TheService) -> dict[str, int]:
-    """The names of the reader's libraries, each with its number of articles."""
+    """List the names of the reader's libraries, each with its number of articles."""
     return service.recommender.libraries(reader)
 
 
@@ -190,7 +190,7 @@ def library(
     query: Annotated[Words | None, Query(description="Only entries with words that begin like these.")] = None,
     start: Annotated[Name | None, Query(description="The `next` of the page before.")] = None,
 ) -> LibraryPage:
-    """All that the reader has saved, rated, dismissed or opened, newest first."""
+    """List all that the reader has saved, rated, dismissed or opened, newest first."""
     return service.recommender.library(reader, page=page, k=k, library=library, query=query, start=start)
 
 
@@ -198,6 +198,6 @@ def library(
 def export_library(
     reader: TheReader, service: TheService, format: ArticleFormat = "bibtex", library: Library | None = None
 ) -> PlainTextResponse:
-    """The whole library as a file. BibTeX and RIS leave out what the reader dislikes."""
+    """Export the whole library as a file. BibTeX and RIS leave out what the reader dislikes."""
     attachment = {"Content-Disposition": f'attachment; filename="library.{SUFFIXES[format]}"'}
     return PlainTextResponse(service.recommender.export_library(reader, format, library=library), headers=attachment)

@@ -84,13 +84,13 @@ operations = APIRouter(tags=["Operations"])
 
 @operations.get("/health")
 async def health() -> Status:
-    """The process is running, whatever the engine's state. Needs no token."""
+    """Confirm that the process is running, whatever the engine's state. It needs no token."""
     return Status(status="alive")
 
 
 @operations.get("/ready")
 def ready(service: TheService) -> Status:
-    """The engine answers and has the catalogue. Needs no token."""
+    """Confirm that the engine answers and has the catalogue. It needs no token."""
     service.recommender.check()
     return Status(status="ready")
 
