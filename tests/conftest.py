@@ -28,6 +28,8 @@ os.environ["ESREC_EMBEDDING_MODEL"] = "none"  # tests of meaning ask for the mod
 ENGINE = engine_for_tests()
 WAS_RUNNING = ENGINE.process() is not None
 os.environ["ESREC_HOME"] = str(ENGINE.home)
+# In a run this short, Java's optimising compiler takes more time than it saves.
+os.environ.setdefault("OPENSEARCH_JAVA_OPTS", "-XX:TieredStopAtLevel=1")
 
 
 class OverBudget(Exception):

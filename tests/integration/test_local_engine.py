@@ -53,6 +53,7 @@ def kill(engine):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_two_starts_at_once_with_a_stale_pid_file_and_a_taken_port(own):
     (own.home / "engine.pid").write_text(str(os.getpid()))
     assert not own.stop()
@@ -68,6 +69,7 @@ def test_two_starts_at_once_with_a_stale_pid_file_and_a_taken_port(own):
     assert own.process().uids().real != 0
 
 
+@pytest.mark.slow
 def test_acknowledged_writes_survive_kills_and_the_servers_recover(own):
     url = own.start()
     recommender = Recommender(url, "articles", analyzer="scholarly")

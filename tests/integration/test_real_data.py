@@ -7,7 +7,7 @@ from esrec import Recommender
 from esrec.config import Settings
 from tests.paths import SHARED
 
-pytestmark = pytest.mark.shared
+pytestmark = [pytest.mark.shared, pytest.mark.slow]
 
 D3 = "10.1109/tvcg.2011.185"
 
@@ -42,7 +42,6 @@ def test_every_sampled_title_finds_its_paper_first(vis):
 
 
 @pytest.mark.analysis
-@pytest.mark.slow
 def test_chinese_neighbours_share_the_seeds_category(engine_url, new_index):
     empty = Recommender(engine_url, new_index, embedding_model=Settings.model_fields["embedding_model"].default)
     path = SHARED / "data/csl-chinese.jsonl"

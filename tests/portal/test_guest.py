@@ -27,6 +27,7 @@ def test_workers_of_gunicorn_preload_get_their_own_replies_and_store_their_own_e
 ):
     recommender = Recommender(config=empty.settings, embedding_model=MODEL)
     recommender.index(catalogue.articles())
+    recommender.record("first", "coral-1")  # a search that meets an index while it is being made would fall back
     kind, port = client_classes[0], free_port()
     env = {"ESREC_URL": engine_url, "ESREC_INDEX": empty.settings.index, "ESREC_EMBEDDING_MODEL": MODEL}
     env |= {
@@ -40,7 +41,7 @@ def test_workers_of_gunicorn_preload_get_their_own_replies_and_store_their_own_e
         replies = list(visitors.map(lambda n: HTTP.request("GET", f"{url}/{topics[n]}?{n % 4}").json(), range(60)))
     assert [(reply["topics"], reply["reranked"]) for reply in replies] == [([topic], True) for topic in topics]
     assert 1 < len({reply["pid"] for reply in replies}) <= 3  # none died and was replaced
-    assert recommender.stores.events.users() == {"parent": 1, "0": 15, "1": 15, "2": 15, "3": 15}
+    assert recommender.stores.events.users() == {"first": 1, "parent": 1, "0": 15, "1": 15, "2": 15, "3": 15}
 
 
 def test_the_model_reports_to_nobody(tmp_path):
