@@ -32,7 +32,9 @@ def result_of(made: RankedList, request: Request) -> Result:
     nearest = _nearest_liked(ranked, rows, made.features)
     mentioned = [name for name in nearest.values() if name in case.reader.profile.learned.exemplars]
     articles = made.catalog.articles(list(dict.fromkeys([*(ids[row] for row in rows), *mentioned])))
-    notes = notes_on(ranked) + ([why_short(ranked, len(made.ids))] if len(made.ids) < start + request.k else [])
+    notes = notes_on(ranked)
+    if len(made.ids) < start + request.k:
+        notes.append(why_short(ranked, len(made.ids), made.features.metadata.arrivals.is_first_loading))
     respelled, total = case.plan.request.query != request.query, case.candidates.total
     if made.suggestion:
         instead = f"These are the hits for “{made.suggestion}”, since “{request.query}” looks misspelt."

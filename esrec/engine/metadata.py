@@ -48,6 +48,10 @@ class Arrivals(NamedTuple):
     after_the_first: datetime | None = None  # the moment just after the first loading, of which nothing is ever new
     latest_week: datetime | None = None  # when it began. None if nothing has followed the first loading
 
+    @property
+    def is_first_loading(self) -> bool:
+        return self.after_the_first is not None and self.latest_week is None
+
 
 @dataclass(frozen=True)
 class IndexMetadata:

@@ -98,7 +98,8 @@ def good_matches_in(ranked: Ranked) -> int | None:
 
 
 def notes_on(ranked: Ranked) -> list[str]:
-    case, request, notes = ranked.case, ranked.case.plan.request, list(ranked.weighting.notes)
+    case, request, has_hits = ranked.case, ranked.case.plan.request, bool(ranked.case.features.ids)
+    notes = list(ranked.weighting.notes) if has_hits else []
     for text in unmatched_interests(ranked):
         notes.append(f"The interest “{text}” matches no unread article{_within(request)}.")
     if len(request.text or "") > LONGEST_TEXT:
@@ -106,7 +107,7 @@ def notes_on(ranked: Ranked) -> list[str]:
     if (good := good_matches_in(ranked)) is not None and good < len(ranked.order):
         ending = f"The good matches end after hit {good}" if good else "Nothing new is a good match"
         notes.append(f"{ending}: the rest are only the closest of what is new.")
-    if case.candidates.fell_back:
+    if case.candidates.fell_back and has_hits:
         notes.append(f"{_why_fell_back(ranked)}, so the list is based on {basis_of(ranked)}.")
     if request.parsed.is_malformed:
         notes.append("The query's operators and brackets do not fit together, so they were read as words.")
@@ -117,10 +118,12 @@ def notes_on(ranked: Ranked) -> list[str]:
     return notes
 
 
-def why_short(ranked: Ranked, count: int) -> str:
+def why_short(ranked: Ranked, count: int, is_first_loading: bool) -> str:
     plan, request = ranked.case.plan, ranked.case.plan.request
     if not plan.corpus.statistics.size and not count:
         return "The catalogue is empty: add articles with `esrec index FILE`."
+    if is_first_loading and request.new and not count:
+        return "Nothing has arrived since the catalogue's first loading, which never counts as new."
     if request.identifier:
         kind = "DOI" if request.dois else "identifier"
         return f"{'No other' if count else 'No'} article has the {kind} {request.identifier}{_within(request)}."

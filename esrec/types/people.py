@@ -10,7 +10,17 @@ from esrec.types.text import fold
 
 _INITIALS = re.compile(r"(?:[A-Z][.-]*){1,3}")
 _CHINESE = re.compile(r"[\u3400-\u9fff,\s]+")
-_MAY_HAVE_EXTRAS = re.compile(r"\b(?:[JjSs]n?r|I{2,3}|IV|2nd|3rd)\b|\w\w\.|[(\"“]|,.*,")
+# nameparser cannot do this: InvenioRDM pins its version 1, which takes "Wm." and "Md." for titles.
+_EXTRAS = re.compile(
+    r"""
+    \b(?:Dr|Prof|Professor|Sir|Mrs?|Ms)\b\.?\s+(?=\w)      # a title
+    | [,\s]+(?:[JjSs]n?r|III|2nd|3rd)\.?(?=\s*(?:,|$))     # a generation
+    | [,\s]+Ph\.?\s?D\b.*                                  # degrees
+    | \s+(?:\([^()]*\)|"[^"]*"|“[^”]*”)                    # a nickname or a place
+    """,
+    re.VERBOSE,
+)
+_GENERATION_OR_INITIALS = ("II", "IV")
 LONGEST_NAME = 100
 RESPELLED = 0.7  # the least likeness of two spellings of a given name
 
@@ -22,9 +32,7 @@ class Name(NamedTuple):
 
 def split_name(name: str) -> Name:
     """Split a name such as "Rao, Kiran V.", "Dr. Kiran V. Rao Jr." or "Rao KV" into given and family names."""
-    if len(name) <= LONGEST_NAME and _MAY_HAVE_EXTRAS.search(name):
-        name = _without_extras(name)
-    return _split_by_position(name)
+    return _split_by_position(_without_extras(name) if len(name) <= LONGEST_NAME else name)
 
 
 def surname(name: str) -> str:
@@ -76,13 +84,12 @@ def keys_sought(name: str) -> tuple[str, ...]:
 
 
 def _without_extras(name: str) -> str:
-    """Drop titles, suffixes and nicknames."""
-    import nameparser  # slow to import and to run, so it is spared the names that have none
-
-    parsed = nameparser.parse(name)
-    given = f"{parsed.given} {parsed.middle}".strip()
-    parts = [parsed.family, given] if "," in name else [f"{given} {parsed.family}".strip()]
-    return ", ".join(filter(None, parts)) or name
+    """Drop titles, generations, degrees, nicknames, and whatever follows a second comma."""
+    bare = ",".join(_EXTRAS.sub("", name).split(",")[:2])
+    before, _, last = bare.rpartition(" ")
+    if last in _GENERATION_OR_INITIALS and " " in before:  # in "Ivanov II" they are initials
+        bare = before.rstrip(",")
+    return bare or name
 
 
 def _split_by_position(name: str) -> Name:

@@ -15,7 +15,9 @@ LATE = [
 def test_what_arrived_is_ranked_whenever_it_was_published(fresh):
     fresh.record("ann", "coral-1")
     assert {hit.article["year"] for hit in fresh.recommend(user="ann", new=True).hits} == {2023, 2024}
-    assert not fresh.recommend(user="ann", new="7d").hits
+    first_week = fresh.recommend(user="ann", new="7d")
+    assert not first_week.hits
+    assert first_week.notes == ["Nothing has arrived since the catalogue's first loading, which never counts as new."]
     between = datetime.now(UTC)
     fresh.index([*LATE, *catalogue.articles()])
     fresh.reindex([*catalogue.articles(), *LATE])
