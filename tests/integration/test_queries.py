@@ -111,6 +111,7 @@ def test_hidden_records_are_not_counted(tidal):
     assert (result.total, result.facets["year"]) == (1, {"2019": 1})
 
 
+@pytest.mark.analysis
 def test_highlights_mark_every_form_of_the_words(tidal):
     [hit] = tidal.search("chips AND (cafe OR therapy) AND comput* NOT turbines").hits
     marked = {field: [hit.article[field][start:end] for start, end in spans] for field, spans in hit.highlights.items()}
