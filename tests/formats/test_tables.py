@@ -124,6 +124,11 @@ def test_pubmed_month_is_not_taken_from_the_journal(articles):
     assert (article["year"], article["month"]) == (2020, 2)
 
 
+@pytest.mark.parametrize("pmid", ["31978945.0", "31,978,945", "31 978 945", "３１９７８９４５", "PMID: 31978945"])
+def test_a_pmid_that_was_saved_as_a_number(articles, pmid):
+    assert articles(f'Title,PMID\nKelp,"{pmid}"\n')[0]["identifiers"] == ["pmid:31978945"]
+
+
 def test_dimensions_addresses(articles):
     (article,) = articles('Title,Authors Affiliations\nBees,"Rao, K (Verge Lab (UK); Hill College); Lind, S ()"\n')
     assert article["affiliations"] == ["Verge Lab (UK)", "Hill College"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from esrec.formats.field_names import name_key
 from esrec.formats.values import lists
 from esrec.formats.values.fields import PLAUSIBLE_YEARS, READERS, read_identifiers
 from esrec.formats.values.lists import text_of
-from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_date
+from esrec.formats.values.notation import BLANKS, Notation, Unreadable, read_date, read_number
 from esrec.formats.values.text import plain_abstract
 from esrec.formats.values.vocabulary import NOTICE_OF
 from esrec.types.article import Article
@@ -82,6 +83,12 @@ def _from_link(value: Any, notation: Notation, article: Article) -> Article:
 
 def _from_identifier(scheme: str, value: Any, notation: Notation, article: Article) -> Article:
     return {"identifiers": read_identifiers(value, notation, scheme)}
+
+
+def _from_pmid(value: Any, notation: Notation, article: Article) -> Article:
+    with suppress(Unreadable):  # a spreadsheet or pandas writes it as a number, such as 31,978,945 or 31978945.0
+        value = read_number(value, notation, whole=True)
+    return _from_identifier("pmid", value, notation, article)
 
 
 def _from_parallel(field: str, value: Any, notation: Notation, article: Article) -> Article:
@@ -191,7 +198,9 @@ DERIVERS: dict[str, Deriver] = {
     "dated_year": _from_year,
     "citation": _from_citation,
     "link": _from_link,
-    **{scheme: partial(_from_identifier, scheme) for scheme in ("pmid", "pmcid", "isbn")},
+    "pmid": _from_pmid,
+    "pmcid": partial(_from_identifier, "pmcid"),
+    "isbn": partial(_from_identifier, "isbn"),
     "note": _from_note,
     "extra": _from_extra,
     "eprint": _from_eprint,
