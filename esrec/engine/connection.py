@@ -1,6 +1,7 @@
 """Sends requests to the engine, with retries, in bulk and in pages."""
 
 import random
+import sys
 import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -105,8 +106,9 @@ class Connection:
             if seen < total:  # a shard failed, or a retry skipped a page
                 raise EngineUnavailable(f"The engine returned {seen} of {total} documents of {index}. Try again.")
         finally:
-            with suppress(EsrecError):
-                self.request("DELETE", "/_search/scroll", {"scroll_id": reply.get("_scroll_id", [])})
+            if not sys.is_finalizing():  # by then the pool has closed, and a request would wait for ever
+                with suppress(EsrecError):
+                    self.request("DELETE", "/_search/scroll", {"scroll_id": reply.get("_scroll_id", [])})
 
     def bulk(self, index: str, operations: Sequence[tuple[Json, Json | None]], **params: str) -> list[Json]:
         """Write in bulk, and return a result for each operation. Items that the engine is too busy for are resent."""

@@ -77,6 +77,7 @@ def expected(engine_url, index_names, tmp_path_factory):
 
 
 @pytest.mark.parametrize("seed", range(1, 6))
+@pytest.mark.slow
 def test_shuffled_orders_agree(expected, engine_url, new_index, tmp_path, seed):
     histories, learned, lists = outcome(engine_url, new_index, tmp_path, seed)
     assert {"graph-0", "graph-1"} <= histories[0].keys() and not histories[-1]

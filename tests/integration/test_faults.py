@@ -3,6 +3,8 @@
 import json
 import os
 import ssl
+import subprocess
+import sys
 import time
 from itertools import count
 
@@ -150,3 +152,14 @@ def test_the_documented_privileges_on_a_secured_elasticsearch(new_index):
         reader.record("ann", "coral-2")
     with pytest.raises(AccessDenied, match="401"):
         Recommender(url, new_index, username="reader", password="wrong").search("coral")
+
+
+def test_a_program_that_fails_during_a_scan_ends(stocked, engine_url):
+    program = f"""
+from esrec import Recommender
+hits = Recommender({engine_url!r}).connection.scan({stocked.settings.index!r}, {{}}, size=1)
+next(hits)
+raise ValueError("mid-scan")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert done.stderr.endswith("ValueError: mid-scan\n")

@@ -18,6 +18,7 @@ def indices(recommender):
     )
 
 
+@pytest.mark.slow
 def test_searches_go_on_through_three_rebuilds(fresh, engine_url):
     fresh.import_events(catalogue.events(12))
     serving, done = Recommender(engine_url, fresh.settings.index), threading.Event()

@@ -16,6 +16,7 @@ from esrec.types.report import ignore_progress
 from tests import catalogue
 
 
+@pytest.mark.slow
 def test_tuning_replaces_bad_defaults_and_keeps_good_ones(fresh):
     fresh.import_events(catalogue.events(150))
     profile = fresh.export_profile("reader-1")
@@ -72,6 +73,7 @@ def test_evaluate_with_simulated_readers_draws_both_figures(fresh, cli, tmp_path
         assert "Simulated readers" in (tmp_path / f"out/{name}.svg").read_text()
 
 
+@pytest.mark.slow
 def test_references_alone_let_texts_and_related_articles_be_tuned_and_evaluated(empty, cli, monkeypatch):
     monkeypatch.setattr("esrec.evaluation.tuning.LEAST_REQUESTS", 10)
     empty.index(
@@ -87,6 +89,7 @@ def test_references_alone_let_texts_and_related_articles_be_tuned_and_evaluated(
     assert "related articles" in cli("evaluate").stdout and "Texts: held out" in cli("tune").stdout
 
 
+@pytest.mark.slow
 def test_tuning_on_random_saves_stores_nothing(fresh):
     chance, everything = random.Random(5), [article["id"] for article in catalogue.articles()]
     fresh.import_events(Event(f"u{n}", id) for n in range(120) for id in chance.sample(everything, 10))

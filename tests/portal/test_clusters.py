@@ -124,6 +124,7 @@ def test_an_authority_with_no_key_usage_is_trusted_under_strict_defaults(engine_
             Recommender(secure.url, stocked.settings.index).check()
 
 
+@pytest.mark.slow
 def test_the_proxy_personalises_again_soon_after_a_hang(forwarder, stocked):
     def is_reranked(reader=80):
         return "esrec" in search(proxy, stocked.settings.index, BODY, User=f"reader-{reader}")

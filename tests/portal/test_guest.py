@@ -22,6 +22,7 @@ MODEL = Settings.model_fields["embedding_model"].default
 BODY = {"query": {"match": {"text": "coral reef"}}}
 
 
+@pytest.mark.slow
 def test_workers_of_gunicorn_preload_get_their_own_replies_and_store_their_own_events(
     empty, client_classes, engine_url
 ):

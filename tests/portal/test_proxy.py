@@ -121,6 +121,7 @@ def test_it_reports_an_outage_and_recovers(forwarder, index):
     assert 'esrec_stage_seconds_count{stage="rank"} 1.0' in metrics
 
 
+@pytest.mark.slow
 def test_32_clients_each_get_their_own_readers_reply(engine_url, index):
     seconds = float(os.environ.get("ESREC_LOAD_SECONDS", 5))
     query = {"query": {"match": {"text": "coral graph opera"}}}

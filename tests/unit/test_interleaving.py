@@ -38,6 +38,7 @@ def ever_has_a_winner(run, days):
     return False
 
 
+@pytest.mark.slow
 def test_daily_looks_at_clicks_by_position_seldom_find_a_winner():
     assert sum(ever_has_a_winner(run, days=30) for run in range(200)) <= 10
 

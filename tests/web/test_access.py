@@ -179,6 +179,7 @@ def test_an_upload_does_not_outlive_an_erasure(portal, library):
     assert library.export_profile("leaver")["events"] == []
 
 
+@pytest.mark.slow
 def test_callers_who_stall_keep_nobody_out(portal):
     connections = [stalled(portal, "/v1/feedback") for _ in range(100)]
     assert portal.get("/v1/search", query="networks")["hits"]

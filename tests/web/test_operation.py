@@ -102,6 +102,7 @@ def test_metrics_sum_over_the_workers(portal):
     assert counts() == (before[0] + 24, before[1] + 24)
 
 
+@pytest.mark.slow
 def test_many_clients_get_no_errors_and_only_their_own_replies_in_flat_memory(portal, library):
     articles = [hit.id for hit in library.search("neural networks language images", k=CLIENTS)]
     browsers = [portal.as_reader(f"load-{number}") for number in range(CLIENTS)]
@@ -136,6 +137,7 @@ def test_many_clients_get_no_errors_and_only_their_own_replies_in_flat_memory(po
     assert memory_of(portal) - warm < MOST_GROWTH
 
 
+@pytest.mark.slow
 def test_a_hung_engine_stalls_nothing_else_and_requests_end_by_their_deadline(fragile, wire):
     wire.fault = lambda call, forward: None
     fragile.get("/v1/search", query="neural")
