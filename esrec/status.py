@@ -44,13 +44,14 @@ def status_of(stores: Stores) -> Status:
     stores.catalog.metadata.forget()
     statistics, vectors, space = stores.catalog.statistics, stores.vectors, stores.vectors.space
     embedded = vectors.count(space.model) - vectors.count_foreign(space.model) if space else 0
+    events_by_reader = stores.events.users()
     return Status(
         index=stores.settings.index,
         articles=statistics.size,
         years=statistics.years,
         embedded=min(embedded, statistics.size),
-        readers=len(stores.events.users()),
-        events=stores.events.count_since(),
+        readers=len(events_by_reader),
+        events=sum(events_by_reader.values()),
         recent_events=stores.events.count_since(datetime.now(UTC) - RECENT),
         harvests=list(stored_sources(stores.state).values()),
         tuned={name: normalised(fit.weights) for name, fit in stores.profiles.load_tuned().fits.items()},

@@ -80,10 +80,11 @@ class Features:
         if not corpus or corpus.counts is not counts or self._spans_of_counts is not spans:
             settings, statistics = self._stores.settings, self.metadata.statistics
             scale = AttributeScale(settings, statistics.spans | spans)
-            of_model = (
-                (space.mean, space.calibration, space.model.is_multilingual) if (space := self.space) else (None,)
-            )
-            corpus = Corpus(settings, statistics, counts, scale, *of_model)
+            if space := self.space:
+                is_multilingual = space.model.is_multilingual
+                corpus = Corpus(settings, statistics, counts, scale, space.mean, space.calibration, is_multilingual)
+            else:
+                corpus = Corpus(settings, statistics, counts, scale, mean_embedding=None)
             self._corpus, self._spans_of_counts = corpus, spans
         return corpus
 

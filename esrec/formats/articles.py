@@ -11,7 +11,7 @@ import orjson
 from esrec.errors import InvalidRequest
 from esrec.formats.field_names import COLUMNS, LANGUAGE_SUFFIX, WEB_OF_SCIENCE, name_key
 from esrec.formats.files.input_file import InputFile, Row
-from esrec.formats.files.recognition import Dialect, listed, read_contents
+from esrec.formats.files.recognition import SAMPLE_ROWS, Dialect, listed, read_contents
 from esrec.formats.options import NO_OPTIONS, ReadOptions
 from esrec.formats.values.derived import DERIVERS, Deriver, PartlyRead
 from esrec.formats.values.fields import READERS, ValueReader, read_extra
@@ -22,7 +22,6 @@ from esrec.types.notices import notice_in
 from esrec.types.report import Problem
 
 ARTICLE_COLUMNS = COLUMNS.keys | WEB_OF_SCIENCE.keys
-SAMPLED_ROWS = 1000
 
 
 class ArticleFile:
@@ -75,7 +74,7 @@ def read_frame(frame: Any, options: ReadOptions, origin: Origin) -> Iterator[Rec
     except ValueError as error:
         raise InvalidRequest(f"The DataFrame cannot be read: {error}", "sources") from None
     rows = orjson.loads(text)
-    cleaner = Cleaner(Dialect(), options, rows[:SAMPLED_ROWS])
+    cleaner = Cleaner(Dialect(), options, rows[:SAMPLE_ROWS])
     return _records(((f"row {number}", row) for number, row in enumerate(rows)), cleaner, "DataFrame", origin)
 
 

@@ -27,8 +27,7 @@ class Highlighter:
         unspaced = set(filter(is_unspaced, words))
         self._unspaced = {pair for pair in unspaced if len(pair) > 1} or unspaced
         self._keys = set(map(key_of_word, words - unspaced))
-        truncated = (term.text for term in query.wanted if term.is_truncated and term.is_content)
-        self._truncated = tuple(plain_letters(text.lower()) for text in truncated)
+        self._truncated = tuple(plain_letters(text.lower()) for text in query.truncated_words)
         stems = map(term_of, words - unspaced)
         self._starts = {*self._truncated, *(stem[: min(STEMS_START, len(stem) - 1) or 1] for stem in stems)}
 

@@ -101,6 +101,11 @@ class ParsedQuery(NamedTuple):
         return [term for condition in self.conditions for term in _wanted_in(condition)]
 
     @property
+    def truncated_words(self) -> list[str]:
+        """Return the wanted starts of words, such as "visuali" for `visuali*`, but not those of authors or venues."""
+        return [term.text for term in self.wanted if term.is_truncated and term.is_content]
+
+    @property
     def needs_its_words(self) -> bool:
         """Tell whether a hit must have one of the words. Otherwise the conditions alone say what is found."""
         return not (self.is_boolean or any(term.is_truncated or term.is_open_name for term in self.wanted))

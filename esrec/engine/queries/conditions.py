@@ -29,7 +29,7 @@ def ranked_by(schema: Schema, query: ParsedQuery, by_words: Json) -> Json:
     """Score a query's hits by its words and its truncated words. Where conditions find the hits, none is required."""
     if query.needs_its_words:
         return by_words
-    starts = [term.text for term in query.wanted if term.is_truncated and term.is_content]
+    starts = query.truncated_words
     fields = dict.fromkeys([*schema.text, *schema.titles[:1]])
     by_starts = [scoring(starting_with(schema, field, start), TRUNCATED_SCORE) for start in starts for field in fields]
     return any_of([scoring({"match_all": {}}, LEAST_MATCH), by_words, *by_starts])

@@ -54,11 +54,11 @@ class EventLog:
     def count(self, user: str) -> int:
         return self._connection.count(self._alias, {"term": {"user": user}})
 
-    def count_since(self, moment: datetime | None = None) -> int:
-        """Count all readers' events, or those that happened or, having no time, were received since then."""
-        since = [{"range": {field: {"gte": moment.isoformat()}}} for field in ("time", "received")] if moment else []
+    def count_since(self, moment: datetime) -> int:
+        """Count all readers' events that happened or, having no time, were received since then."""
+        since = [{"range": {field: {"gte": moment.isoformat()}}} for field in ("time", "received")]
         with suppress(MissingIndex):
-            return self._connection.count(self._alias, any_of(since) if since else None)
+            return self._connection.count(self._alias, any_of(since))
         return 0
 
     def of(self, users: Sequence[str], expected: Iterable[str] = ()) -> dict[str, dict[str, Event]]:

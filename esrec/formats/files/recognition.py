@@ -71,7 +71,7 @@ def _is_csl(record: Mapping[str, Any]) -> bool:
     )
 
 
-_SAMPLE_ROWS = 1000
+SAMPLE_ROWS = 1000
 
 
 class Contents(NamedTuple):
@@ -89,7 +89,7 @@ def read_contents(source: InputFile, options: ReadOptions, known: Collection[str
     """Open a file in whichever format it has. `known` holds the `name_key`s by which a table's header is found."""
     known = {*known, *map(name_key, options.mapping.values())}
     format, dialect, rows = _recognise(source, options, known)
-    start = list(islice(rows, _SAMPLE_ROWS))
+    start = list(islice(rows, SAMPLE_ROWS))
     if not start:
         raise source.refusal(f"has no records (read as {format})")
     sample = [row[1] for row in start if not isinstance(row, Problem)]
