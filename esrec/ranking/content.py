@@ -28,7 +28,7 @@ def similarity(case: Case) -> Measure:
     """Measure how closely the candidates match the request, by their words and by their meaning."""
     plan = case.plan
     if plan.scenario.similar_to == "reader":
-        return _to_reader(case)
+        return _with_followed(case, _to_reader(case))
     by_cosine = plan.corpus.settings.similarity == "cosine" and not case.candidates.is_portals
     if by_cosine:
         lexical = case.features.terms.dot(plan.content.terms)
@@ -142,6 +142,15 @@ def _to_reader(case: Case) -> Measure:
     dense = features.dense_dot(weights) - weights @ corpus.mean_embedding
     values = _relative_to_unread(case, (lexical + _filled(dense, lexical)).clip(0))
     return Measure(values, {"score": lexical, "meaning": dense}, reasons)
+
+
+def _with_followed(case: Case, measure: Measure) -> Measure:
+    """Count as full matches the hits of an interest that has no words to compare, such as a followed author."""
+    topics = case.reader.profile.learned.topics
+    followed = {id for number, ids in case.candidates.followed.items() if not topics[number].words for id in ids}
+    if not followed:
+        return measure
+    return measure._replace(values=np.where([id in followed for id in case.features.ids], 1.0, measure.values))
 
 
 def _relative_to_unread(case: Case, scores: Floats) -> Floats:

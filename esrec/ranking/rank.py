@@ -86,7 +86,8 @@ def _barely_matching(case: Case, weighting: Weighting) -> Flags:
     """
     similarity, scenario = case.measures["similarity"], case.plan.scenario
     words = similarity.values if scenario.similar_to == "reader" else np.asarray(similarity.indicators["score"])
-    is_weak: Flags = words < FLOOR * np.sort(words)[-2:][0]
+    best_two = np.sort(words[words > 0])[-2:]
+    is_weak: Flags = words < FLOOR * min(best_two, default=0)
     weighted = [] if scenario.is_search else [case.measures[name] for name, w in weighting.weights.items() if w]
     for evidence in (similarity, *weighted):
         if evidence.is_related is not None:

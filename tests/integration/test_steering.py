@@ -52,6 +52,15 @@ def test_an_interest_follows_an_author(fresh):
     assert all('Matches your interest “author:"Writer graph3"”' in hit.reasons for hit in result if hit.id in theirs)
 
 
+@pytest.mark.parametrize("interest", ['author:"Ida Obscure"', "venue:Tidings", "hedgerow"])
+def test_an_interests_only_match_comes_before_the_leading_articles(fresh, interest):
+    fresh.index([{"id": "lone", "title": "Hedgerow", "authors": ["Ida Obscure"], "venue": "Tidings", "year": 1950}])
+    fresh.set_profile("ann", interests=[interest])
+    result = fresh.recommend(user="ann")
+    assert (ids(result)[0], len(result), result.based_on) == ("lone", 10, ["interests", "leading"])
+    assert result[0].reasons == [f"Matches your interest “{interest}”"]
+
+
 def test_a_left_out_word_binds_its_own_interest(fresh):
     fresh.set_profile("ann", interests=["baroque opera -soprano"])
     found = fresh.recommend(user="ann", k=3).hits
