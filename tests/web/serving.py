@@ -61,7 +61,8 @@ def command(*flags, **settings):
 
 
 @contextmanager
-def serving(url, index, home, workers=1, **settings):
+def serving(url, recommender, home, workers=1, **settings):
+    index, settings["min_coreaders"] = recommender.settings.index, recommender.settings.min_coreaders
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     log = home / f"{port}.log"

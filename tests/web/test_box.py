@@ -40,7 +40,7 @@ def keeper(engine_url, index_names):
 @pytest.fixture(scope="module", params=[{}, {"secret": SECRET}], ids=["local", "secret"])
 def server(request, engine_url, keeper, site, web_home):
     settings = {"box_origins": f'["{site.url}/"]', "visibility": IN_ENGLISH, **request.param}
-    with serving(engine_url, keeper.settings.index, web_home, **settings) as server:
+    with serving(engine_url, keeper, web_home, **settings) as server:
         yield server
 
 
@@ -118,7 +118,7 @@ def test_one_visitor_has_one_vote_however_often_they_reload(engine_url, index_na
     keeper = Recommender(engine_url, index_names())
     keeper.index(catalogue.articles())
     keeper.experiments.start("box")
-    with serving(engine_url, keeper.settings.index, web_home, box_origins=f'["{site.url}/"]') as server:
+    with serving(engine_url, keeper, web_home, box_origins=f'["{site.url}/"]') as server:
         for browser in ["one"] * 12 + ["another"]:
             headers = {"Origin": site.url, "User-Agent": browser}
             box = server.call("GET", "/box/related", headers=headers, like="coral-2").json()

@@ -17,7 +17,7 @@ def server(engine_url, index_names, web_home):
     keeper.index([*catalogue.articles(), ROOT / "tests/cases/retracted.nbib", ROOT / "tests/cases/twins.csv"])
     keeper.record("ann", "coral-1")
     keeper.index([MATCH, *({"title": f"Tax law of county {n}", "year": 2024} for n in range(550))])
-    with serving(engine_url, keeper.settings.index, web_home) as server:
+    with serving(engine_url, keeper, web_home) as server:
         yield server
 
 

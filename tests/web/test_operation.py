@@ -42,7 +42,7 @@ def wire(engine_url):
 def fragile(wire, library, web_home):
     """A server that was started while its engine was unreachable."""
     wire.fault = lambda call, forward: DROP
-    with serving(wire.url, library.settings.index, web_home) as server:
+    with serving(wire.url, library, web_home) as server:
         yield server
 
 

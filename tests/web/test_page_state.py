@@ -18,7 +18,7 @@ pytestmark = pytest.mark.browser
 @pytest.fixture(scope="module")
 def slow(engine_url, library, web_home):
     """A server, and a way to hold the engine's requests that have some text in them."""
-    with Forwarder(engine_url) as wire, serving(wire.url, library.settings.index, web_home) as server:
+    with Forwarder(engine_url) as wire, serving(wire.url, library, web_home) as server:
 
         @contextmanager
         def holding(text):
@@ -275,6 +275,18 @@ def test_a_queued_save_stays_with_the_reader_who_made_it(page, slow):
     settled(page)
     libraries = [server.get("/v1/library", user=user)["entries"] for user in ("first reader", "second reader")]
     assert [{entry["id"] for entry in entries} for entries in libraries] == [set(shown[:2]), set()]
+
+
+def test_a_list_that_was_left_during_a_save_does_not_take_the_next_ones_place(page, slow, reader):
+    server, holding = slow
+    open_as(page, server, reader)
+    search(page, "he-2016")
+    with holding(b"esrec-events"):
+        button(page.locator(".card").first, "Save").click()
+        for name in ("For you", "Library"):
+            page.get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Your library")
+    assert settled(page) == ["he-2016"]
 
 
 def test_feedback_fetches_no_further_page_and_the_card_shows_what_counts(page, local, reader):

@@ -23,6 +23,7 @@ export async function load(scroll = null) {
     session.tokenReader = catalog.token_reader;
     if (MADE_OF_FEEDBACK.includes(place.view)) await changesSaved();
     const known = state.profile ?? (await api.profile(signal));
+    if (signal.aborted) return; // or its list would be kept as that of the newer place
     const shown = await contentOf(place, catalog, known, signal);
     if (signal.aborted) return;
     if (place.page > shown.lastPage) {
