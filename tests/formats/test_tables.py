@@ -129,6 +129,16 @@ def test_a_pmid_that_was_saved_as_a_number(articles, pmid):
     assert articles(f'Title,PMID\nKelp,"{pmid}"\n')[0]["identifiers"] == ["pmid:31978945"]
 
 
+@pytest.mark.parametrize("isbn", ["9780262033848.0", "9,780,262,033,848", "262033844", "0262033844", "0-262-03384-4"])
+def test_an_isbn_that_was_saved_as_a_number(articles, isbn):
+    assert articles(f'Title,ISBN\nKelp,"{isbn}"\n')[0]["identifiers"] == ["isbn:9780262033848"]
+
+
+def test_an_isbn_that_a_spreadsheet_has_rounded_is_reported_and_not_kept(read):
+    [article], [problem] = read("Title,ISBN\nKelp,9.78026E+12\n")
+    assert "identifiers" not in article and "has lost digits" in problem.message
+
+
 def test_dimensions_addresses(articles):
     (article,) = articles('Title,Authors Affiliations\nBees,"Rao, K (Verge Lab (UK); Hill College); Lind, S ()"\n')
     assert article["affiliations"] == ["Verge Lab (UK)", "Hill College"]

@@ -38,6 +38,7 @@ _DOI_IN_EXTRA = re.compile(r"(?<![Oo]riginal)(?:^|\s)DOI: ?(10\.\S+)")
 _ARXIV_IN_EXTRA = re.compile(r"\barXiv: ?(\S+)")
 _NOTED_IDENTIFIER = re.compile(r"\b(?:PMID: ?|PMC)\d+")
 _NOTED_REFERENCES = re.compile(r"^References: (.+)", re.DOTALL)
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+\d+")  # as Excel shows and saves 9781402894626: 9.7814E+12
 
 
 class PartlyRead(Unreadable):
@@ -82,13 +83,14 @@ def _from_link(value: Any, notation: Notation, article: Article) -> Article:
 
 
 def _from_identifier(scheme: str, value: Any, notation: Notation, article: Article) -> Article:
+    """Read a column of PMIDs, PMCIDs or ISBNs, which a spreadsheet or pandas may have saved as numbers."""
+    if _ROUNDED.fullmatch(text_of(value).strip()):
+        raise Unreadable("has lost digits in a spreadsheet: format its column as text")
+    with suppress(Unreadable):  # such as 31,978,945 or 31978945.0
+        value = str(read_number(value, notation, whole=True))
+        if scheme == "isbn" and len(value) in (8, 9):  # it has lost its leading zeros
+            value = value.zfill(10)
     return {"identifiers": read_identifiers(value, notation, scheme)}
-
-
-def _from_pmid(value: Any, notation: Notation, article: Article) -> Article:
-    with suppress(Unreadable):  # a spreadsheet or pandas writes it as a number, such as 31,978,945 or 31978945.0
-        value = read_number(value, notation, whole=True)
-    return _from_identifier("pmid", value, notation, article)
 
 
 def _from_parallel(field: str, value: Any, notation: Notation, article: Article) -> Article:
@@ -198,7 +200,7 @@ DERIVERS: dict[str, Deriver] = {
     "dated_year": _from_year,
     "citation": _from_citation,
     "link": _from_link,
-    "pmid": _from_pmid,
+    "pmid": partial(_from_identifier, "pmid"),
     "pmcid": partial(_from_identifier, "pmcid"),
     "isbn": partial(_from_identifier, "isbn"),
     "note": _from_note,
