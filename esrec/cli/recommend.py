@@ -1,4 +1,4 @@
-"""Defines the commands that print articles (recommend, search and show), and lays their results out as tables."""
+"""Define the commands that print articles (recommend, search and show), and lay their results out as tables."""
 
 import os
 import re
@@ -194,9 +194,14 @@ def _print_list(screen: Console, result: Result) -> None:
     table.add_column(overflow="fold")
     for hit in result:
         table.add_row(f"{hit.rank}.", _description(hit))
-    found = counted(result.total, "article") + " found" if result.total else f"Based on {result.basis}"
     screen.print(table)
-    screen.print(f"\n{found}. Add --explain to see the scores.", style="dim")
+    screen.print(f"\n{_summary(result)}Add --explain to see the scores.", style="dim")
+
+
+def _summary(result: Result) -> str:
+    if result.total:
+        return f"{counted(result.total, 'article')} found. "
+    return "" if "leading" in result.based_on else f"Based on {result.basis}. "  # then a note says so, and why
 
 
 def _print_explained(screen: Console, result: Result) -> None:
