@@ -1,1 +1,1 @@
-"""Measurements, not tests. docs/figures.md has the commands and the current results."""
+"""Measure speed, memory and relevance. docs/figures.md has the commands and the current results."""

@@ -1,4 +1,4 @@
-"""The indices that the speed benchmark runs on, and the one client that esrec and its peers share."""
+"""Build the indices that the speed benchmark runs on, and the one client that esrec and its peers share."""
 
 import random
 import tempfile

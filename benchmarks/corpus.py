@@ -1,4 +1,4 @@
-"""The ACL Anthology's real titles and abstracts, with synthetic counts, references and libraries from a fixed seed."""
+"""Give the ACL Anthology's real titles and abstracts synthetic counts, references and libraries, from a fixed seed."""
 
 import gzip
 import json

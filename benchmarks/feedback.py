@@ -1,4 +1,4 @@
-"""What a long history costs: python -m benchmarks.feedback"""
+"""Measure what a long history costs: python -m benchmarks.feedback"""
 
 import random
 import tempfile

@@ -1,4 +1,4 @@
-"""Times a signed-in reader on a real InvenioRDM, with and without esrec: .ci/invenio python -m benchmarks.invenio"""
+"""Time a signed-in reader on a real InvenioRDM, with and without esrec: .ci/invenio python -m benchmarks.invenio"""
 
 import random
 import time

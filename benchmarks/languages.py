@@ -1,4 +1,4 @@
-"""Searches Chinese abstracts in English with a multilingual model: python -m benchmarks.languages MODEL"""
+"""Search Chinese abstracts in English with a multilingual model: python -m benchmarks.languages MODEL"""
 
 import click
 

@@ -1,4 +1,4 @@
-"""The speed benchmark's rows for indexing and embedding."""
+"""Time the speed benchmark's rows for indexing and embedding."""
 
 import json
 import tempfile

@@ -1,4 +1,4 @@
-"""Compares a pasted paragraph as a query and as a text, by content alone: python -m benchmarks.paragraphs"""
+"""Compare a pasted paragraph as a query and as a text, by content alone: python -m benchmarks.paragraphs"""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The speed benchmark's rows for a portal: an index that esrec did not make, and that takes writes all the time."""
+"""Time the rows for a portal: an index that esrec did not make, and that takes writes all the time."""
 
 import json
 import math

@@ -1,4 +1,4 @@
-"""Scores the default on a relevance set, before and after tuning: python -m benchmarks.relevance SET"""
+"""Score the default on a relevance set, before and after tuning: python -m benchmarks.relevance SET"""
 
 import csv
 import time

@@ -1,4 +1,4 @@
-"""Measures time and memory as the catalogue grows: python -m benchmarks.scale"""
+"""Measure time and memory as the catalogue grows: python -m benchmarks.scale"""
 
 import multiprocessing
 import os

@@ -1,4 +1,4 @@
-"""esrec beside its peers, in one run and through one client: python -m benchmarks.speed"""
+"""Time esrec beside its peers, in one run and through one client: python -m benchmarks.speed"""
 
 import json
 from collections.abc import Callable, Sequence

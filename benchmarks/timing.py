@@ -1,4 +1,4 @@
-"""Times rivals on the same inputs, interleaved."""
+"""Time rivals on the same inputs, interleaved."""
 
 import random
 import time

@@ -1,4 +1,4 @@
-"""Makes a set to choose constants on, from a relevance set's articles.jsonl and train.csv alone.
+"""Make a set to choose constants on, from a relevance set's articles.jsonl and train.csv alone.
 
 python -m benchmarks.validation SET FOLDER writes it in the same form, so the same script can measure it.
 """

@@ -1,4 +1,4 @@
-"""Stand-ins for the corpus's vectors, and the index on which the engine runs its own hybrid query.
+"""Make stand-ins for the corpus's vectors, and the index on which the engine runs its own hybrid query.
 
 Embedding every abstract would take an hour, so each article gets the real model's vector of its title alone.
 """

@@ -1,4 +1,4 @@
-"""Loads the settings: from an argument or flag, else from the environment, else from esrec.toml."""
+"""Load the settings: from an argument or flag, else from the environment, else from esrec.toml."""
 
 import os
 import re

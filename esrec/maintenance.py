@@ -1,10 +1,10 @@
-"""Changes the catalogue, and then brings all that follows from it in line: ALVectors, embeddings and profiles."""
+"""Change the catalogue, and then bring all that follows from it in line: ALVectors, embeddings and profiles."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.util import find_spec
 
-from esrec.catalog.change import EMBEDDED_FIELDS, Change
+from esrec.catalog.change import EMBEDDED_FIELDS, Change, EditMark
 from esrec.catalog.indexer import Indexer
 from esrec.config import NO_MODEL
 from esrec.embedding.model import Model, load_model, model_if_any
@@ -35,12 +35,12 @@ class Maintenance:
         """Yield a change to the catalogue, and follow it up afterwards."""
         with self.indexer.changing(report, tables, job) as change:
             yield change
-        stores, edit = self._stores, change.edit or {"ids": [], "everything": False}
+        stores, edit = self._stores, change.edit or EditMark()
         gone = set(change.deleted) - (report.ids or set())
-        gone |= set(edit["ids"]).difference(change.index.look_up((), edit["ids"]))
+        gone |= set(edit.ids).difference(change.index.look_up((), edit.ids))
         stores.features.delete(gone)
         self.indexer.drop_embeddings(gone)
-        written = None if report.ids is None or edit["everything"] else report.ids.union(edit["ids"])
+        written = None if report.ids is None or edit.everything else report.ids.union(edit.ids)
         is_edited = change.edit or any(report.changed_fields[field] for field in TRAINED_FIELDS)
         edited = written if is_edited else ()
         self._follow(None if edited is None else {*edited, *change.deleted}, written, embed, catch_up=job == "harvest")

@@ -1,4 +1,4 @@
-"""Takes a request to its result: load the reader, retrieve, load the ALVectors, rank, and fetch the page.
+"""Take a request to its result: load the reader, retrieve, load the ALVectors, rank, and fetch the page.
 
 The library, the command line and the HTTP API call `serve`. The wrapper and the proxy, whose candidates are a portal's
 own hits, and the tuner and the evaluator, use its steps.
@@ -314,6 +314,7 @@ def _finds_nothing(ranked: Ranked) -> bool:
     case, embedding = ranked.case, ranked.case.plan.content.embedding
     if case.candidates.scores.any() or case.exact:
         return False
-    return (
-        embedding is None or not (case.plan.corpus.calibration(case.features.dense_dot(embedding)) >= SURE_COSINE).any()
-    )
+    if embedding is None:
+        return True
+    cosines = case.plan.corpus.calibration(case.features.dense_dot(embedding))
+    return not (cosines >= SURE_COSINE).any()

@@ -82,9 +82,8 @@ class Recommender:
         **settings: Any,
     ) -> None:
         if isinstance(engine, str):
-            self.settings = load_settings(config, index=index, url=engine, **settings).model_copy(
-                update={"client": None}
-            )
+            loaded = load_settings(config, index=index, url=engine, **settings)
+            self.settings = loaded.model_copy(update={"client": None})  # the URL wins over a client in `config`
         else:
             self.settings = load_settings(config, index=index, client=engine, **settings)
         self.connection = connect(self.settings)
@@ -462,9 +461,8 @@ class Recommender:
         """
         report = ImportReport()
         hits = self.connection.scan(load_settings(self.settings, index=index).index, {})
-        self._recorder.add(
-            loading.read_ubi(index, ((hit["_id"], hit) for hit in hits), report), report, progress, False
-        )
+        events = loading.read_ubi(index, ((hit["_id"], hit) for hit in hits), report)
+        self._recorder.add(events, report, progress, replacing=False)
         return report
 
     def import_library(self, user: UserId, path: File, *, library: str, replace: bool = False) -> ImportReport:

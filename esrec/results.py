@@ -1,4 +1,4 @@
-"""Turns a ranked list into a result: it fetches the page's articles, and has them explained."""
+"""Turn a ranked list into a result: fetch the page's articles, and have them explained."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Holds the table of scenarios: the retrievers, default weights and rules of order for each kind of request.
+"""Hold the table of scenarios: the retrievers, default weights and rules of order for each kind of request.
 
 All that differs between the kinds of request is written here. The retrievers are in `retrieval/retrievers.py`, the
 criteria in `ranking/criteria.py` and the rules in `ranking/rank.py`.

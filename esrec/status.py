@@ -1,4 +1,4 @@
-"""Sums up what a catalogue holds, and how it is being used."""
+"""Sum up what a catalogue holds, and how it is being used."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""Keeps locks, threads and connections safe in a server that has threads, and that forks its workers."""
+"""Keep locks, threads and connections safe in a server that has threads, and that forks its workers."""
 
 import os
 import threading

@@ -6,6 +6,7 @@ change that was killed, and after any change to a small catalogue.
 """
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from esrec.catalog.citations import update_pagerank
 from esrec.catalog.documents import Levels, apply_level_tables, as_stored
@@ -13,7 +14,7 @@ from esrec.catalog.overrides import Overrides
 from esrec.catalog.versions import link, link_all, links_of
 from esrec.engine.stores.article_writes import ArticleIndex
 from esrec.engine.stores.state import StateStore
-from esrec.types.article import Article, Json
+from esrec.types.article import Article
 from esrec.types.clock import now_as_text
 from esrec.types.report import IndexReport, Progress
 
@@ -25,6 +26,15 @@ LINKING_FIELDS = (
     *("venue", "type", "notice"),
 )
 EMBEDDED_FIELDS = ("title", "abstract", "keywords", "other_titles", "other_abstracts")
+
+
+class EditMark(NamedTuple):
+    """Says what an edit by hand, or a rollback, concerns. It is stored until all that follows from it is done."""
+
+    ids: Sequence[str] = ()
+    everything: bool = False
+    rollback_to: str | None = None  # the index
+    time: str = ""
 
 
 class Change:
@@ -53,15 +63,15 @@ class Change:
         self._version_keys: set[str] = set()
         if self._follows_a_kill:
             report.ids = None  # the killed change touched articles that nobody has listed
-        self.edit: Json | None = state.get("edit")  # the mark of an edit by hand, or a rollback, that is not finished
+        self.edit = EditMark(**stored) if (stored := state.get("edit")) else None
         index.refresh()
 
     def begin_edit(self, ids: Collection[str], rollback_to: str | None = None) -> None:
         """Leave a mark before an edit's first write. If the edit is cut short, the next change finishes it."""
-        earlier = self.edit or {"ids": [], "everything": False}
-        concerned = {"ids": sorted({*earlier["ids"], *ids}), "everything": earlier["everything"] or bool(rollback_to)}
-        self.edit = concerned | {"rollback_to": rollback_to, "time": self.began}
-        self._state.put("edit", {"": self.edit})
+        earlier = self.edit or EditMark()
+        everything = earlier.everything or bool(rollback_to)
+        self.edit = EditMark(sorted({*earlier.ids, *ids}), everything, rollback_to, self.began)
+        self._state.put("edit", {"": self.edit._asdict()})
 
     def note(self, revisions: Sequence[tuple[Article | None, Article | None]]) -> None:
         """Record each article's form before and after a write. Call it first, so that a kill leaves a mark."""

@@ -15,10 +15,10 @@ from esrec.engine.stores.state import LevelStore
 from esrec.formats.level_matching import affiliation_rank, author_rank, venue_level
 from esrec.types.article import Article, LevelKind, LevelTable
 from esrec.types.identity import KEY_FIELDS, fingerprint, plain_fingerprint, title_digest
+from esrec.types.languages import language_of
 from esrec.types.notices import notice_in
 from esrec.types.people import keys_of_author
 from esrec.types.report import IndexReport, Progress
-from esrec.types.scripts import language_of
 
 LEVEL_FIELDS: dict[LevelKind, str] = {
     "venue": "venue_level",

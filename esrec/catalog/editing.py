@@ -49,7 +49,7 @@ def correct(change: Change, id: str, corrections: Article) -> None:
 
 def remove(change: Change, names: Sequence[str], require: Callable[[Sequence[str]], list[str]]) -> None:
     """Remove the named articles. `require` gives their ids, but for any that an interrupted removal has dealt with."""
-    begun = change.edit["ids"] if change.edit else ()
+    begun = change.edit.ids if change.edit else ()
     done = [name for name in names if (last := change.removals.latest_named(name)) and last.article["id"] in begun]
     documents = change.index.look_up((), sorted(set(require([name for name in names if name not in done])))).values()
     change.begin_edit([document["id"] for document in documents])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from esrec.catalog.change import Change
+from esrec.catalog.change import Change, EditMark
 from esrec.catalog.deletions import LEAST_SHARE_KEPT
 from esrec.catalog.documents import Levels, refreshed
 from esrec.catalog.editing import apply_overrides
@@ -93,7 +93,7 @@ class Indexer:
             name = generations.open_previous()
             previous = ArticleIndex(self._connection, generations.previous, lock.check)
             change = Change(previous, self._state, Levels(self._levels, {}), IndexReport())
-            if not change.edit or change.edit["rollback_to"] != generations.current_index():
+            if not change.edit or change.edit.rollback_to != generations.current_index():
                 change.begin_edit((), rollback_to=name)
                 apply_overrides(change)
                 change.settle(self._progress)
@@ -108,7 +108,7 @@ class Indexer:
     def end_edit(self, change: Change) -> None:
         """Take away the mark of an edit once all that follows from it is done, unless another has begun meanwhile."""
         stored, version = self._state.versioned("edit") if change.edit else (None, {})
-        if stored and stored == change.edit:
+        if stored and EditMark(**stored) == change.edit:
             self._state.swap("edit", {}, version)
 
     def cancel(self) -> None:

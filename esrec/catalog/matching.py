@@ -11,6 +11,7 @@ from esrec.catalog.versions import abstracts_differ, are_versions, first_authors
 from esrec.formats.level_matching import could_be_one_venue
 from esrec.types.article import Article
 from esrec.types.identity import arxiv_id, fingerprint, plain_fingerprint
+from esrec.types.languages import is_latin
 from esrec.types.text import title_key
 
 BY_PROVENANCE, BY_DOI, BY_ID, BY_FINGERPRINT = 10, 4, 3, 1  # strengths of a match; 0 is another paper
@@ -84,11 +85,7 @@ def retitled(old: Article, new: Article) -> bool:
 
 def is_translation(one: str, other: str) -> bool:
     """Return whether two titles or abstracts of one paper are in two scripts."""
-    return _is_latin(one) != _is_latin(other)
-
-
-def _is_latin(text: str) -> bool:
-    return len(text.encode("ascii", "ignore")) > len(text) / 2
+    return is_latin(one) != is_latin(other)
 
 
 def _strength(arrival: Arrival, old: Article) -> float:

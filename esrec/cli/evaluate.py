@@ -1,4 +1,4 @@
-"""Defines `esrec tune` and `esrec evaluate`, which score rankings on held-out events."""
+"""Define `esrec tune` and `esrec evaluate`, which score rankings on held-out events."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

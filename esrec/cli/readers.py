@@ -1,4 +1,4 @@
-"""Defines `esrec feedback` and `esrec profile`, which manage readers' events, profiles and libraries."""
+"""Define `esrec feedback` and `esrec profile`, which manage readers' events, profiles and libraries."""
 
 import math
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Defines `esrec status`, which says what the catalogue holds and how it is being used."""
+"""Define `esrec status`, which says what the catalogue holds and how it is being used."""
 
 import click
 from rich.table import Table

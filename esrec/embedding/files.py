@@ -1,4 +1,4 @@
-"""Finds a model's files in a folder or on the hub, and reads from them how the model must be used."""
+"""Find a model's files in a folder or on the hub, and read from them how the model must be used."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""Runs a sentence embedding model on ONNX Runtime, for the texts whose language it knows."""
+"""Run a sentence embedding model on ONNX Runtime, for the texts whose language it knows."""
 
 import logging
 import os
@@ -14,7 +14,7 @@ from esrec.embedding.files import DEFAULT_KEY, POOLINGS, ModelFiles, files_of
 from esrec.errors import ModelUnavailable
 from esrec.threads import new_lock
 from esrec.types.identity import digest
-from esrec.types.scripts import is_english
+from esrec.types.languages import is_english
 from esrec.types.vectors import AS_THE_DEFAULT, Calibration, Vector, products, unit_rows
 
 LONGEST_TEXT = 4000  # characters, which is more than a model's tokens hold

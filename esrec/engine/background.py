@@ -1,4 +1,4 @@
-"""Does work in the background, so that no request waits for it. A program's end does wait for it."""
+"""Do work in the background, so that no request waits for it. A program's end does wait for it."""
 
 import logging
 import math

@@ -1,4 +1,4 @@
-"""Keeps what comes from the engine in memory."""
+"""Keep what comes from the engine in memory."""
 
 import logging
 import math

@@ -1,4 +1,4 @@
-"""Sends requests to the engine, with retries, in bulk and in pages."""
+"""Send requests to the engine, with retries, in bulk and in pages."""
 
 import random
 import sys

@@ -1,4 +1,4 @@
-"""Sets a time by which a whole piece of work must be done, however many requests to the engine it takes."""
+"""Set a time by which a whole piece of work must be done, however many requests to the engine it takes."""
 
 import math
 import time

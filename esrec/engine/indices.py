@@ -1,4 +1,4 @@
-"""Creates esrec's own indices, each behind an alias, and tells them from other people's."""
+"""Create esrec's own indices, each behind an alias, and tell them from other people's."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -158,11 +158,8 @@ def create_index(
     except EngineError as error:
         if error.kind == "resource_already_exists_exception":
             return
-        if (
-            kind == "articles"
-            and error.status == 400
-            and any(word in str(error).lower() for word in ("analyzer", "filter"))
-        ):
+        blames_analysis = any(word in str(error).lower() for word in ("analyzer", "filter"))
+        if kind == "articles" and error.status == 400 and blames_analysis:
             raise ConfigError(
                 f"The engine lacks what the '{settings.analyzer}' analyser needs. "
                 "Set ESREC_ANALYZER to one that it has, such as `stop` or `standard`."

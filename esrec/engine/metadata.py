@@ -1,4 +1,4 @@
-"""Measures a catalogue as a whole: its schema, the range of each indicator, and how common each term is."""
+"""Measure a catalogue as a whole: its schema, the range of each indicator, and how common each term is."""
 
 import logging
 from base64 import b64decode, b64encode

@@ -1,4 +1,4 @@
-"""Brings what an earlier release stored up to the present format.
+"""Bring what an earlier release stored up to the present format.
 
 An index gains the fields that it lacks when it is first written to. A document is converted each time it is read,
 until it is next written. Readers of a document ignore keys that they do not know.

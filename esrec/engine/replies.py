@@ -1,4 +1,4 @@
-"""Reads the engine's replies, and turns its errors into esrec's."""
+"""Read the engine's replies, and turn its errors into esrec's."""
 
 from binascii import a2b_base64
 from collections.abc import Sequence
@@ -56,10 +56,8 @@ def failure(status: int, reply: Any) -> EsrecError:
             return EngineUnavailable(f"The engine is busy or down (HTTP {status}). Try again shortly.", status)
         return EngineError(f"The reply (HTTP {status}) is not a search engine's. Check the URL.", status)
     cause = (error.get("root_cause") or [error])[0]
-    kind, reason = (
-        cause.get("type", ""),
-        " ".join(str(cause.get("reason") or cause.get("caused_by", {}).get("reason")).split())[:300],
-    )
+    kind, said = cause.get("type", ""), cause.get("reason") or cause.get("caused_by", {}).get("reason")
+    reason = " ".join(str(said).split())[:300]
     if kind == "index_not_found_exception":
         return MissingIndex(
             f"There is no index '{cause.get('index')}'. Create it with `esrec index FILE`, or set --index."

@@ -1,4 +1,4 @@
-"""Hides the differences between a URL, an `elasticsearch` client and an `opensearch-py` client.
+"""Hide the differences between a URL, an `elasticsearch` client and an `opensearch-py` client.
 
 Each becomes a `Send`: a function from a request to a status and a parsed body.
 """

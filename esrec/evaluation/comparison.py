@@ -1,8 +1,8 @@
-"""Compares esrec's default with the paper's method and other baselines, and sums up how they did."""
+"""Compare esrec's default with the paper's method and other baselines, and sum up how they did."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -170,9 +170,8 @@ def _weighted_sum(run: Replay, reader: Reader, tuned: Tuned | None) -> list[str]
     """Rank the default's candidates by its criteria and weights, but without VIKOR."""
     ranked = run.rank(reader, "fitted", tuned)
     totals = sum(weight * ranked.case.measures[name].values for name, weight in ranked.weighting.weights.items())
-    return [
-        ranked.case.features.library_ids[row] for row in np.argsort(-totals, kind="stable")[: run.stores.settings.k]
-    ]
+    by_total = np.argsort(-totals, kind="stable").tolist()
+    return replace(ranked, order=by_total).top(run.stores.settings.k)
 
 
 def _most_read(run: Replay, reader: Reader) -> list[str]:

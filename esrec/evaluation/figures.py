@@ -1,4 +1,4 @@
-"""Draws the paper's two figures: precision and recall, and NDCG, over five rounds or points in time."""
+"""Draw the paper's two figures: precision and recall, and NDCG, over five rounds or points in time."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Measures how good a list is, and whether a difference between methods is more than chance."""
+"""Measure how good a list is, and whether a difference between methods is more than chance."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Makes test sets, whose right answers are known, for each scenario that a catalogue's events or references allow."""
+"""Make test sets, whose right answers are known, for each scenario that a catalogue's events or references allow."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence

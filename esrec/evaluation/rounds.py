@@ -1,4 +1,4 @@
-"""Runs the paper's experiment on labelled articles: a lone reader rates all that they are shown, and asks again."""
+"""Run the paper's experiment on labelled articles: a lone reader rates all that they are shown, and asks again."""
 
 import random
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Runs the serving code as of the moment of a split. Live profiles are neither read nor changed."""
+"""Run the serving code as of the moment of a split. Live profiles are neither read nor changed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -51,9 +51,8 @@ class Past:
 
     def take_off_later_citations(self, features: ALVectors) -> None:
         for name in self._gained.keys() & features.indicators.keys():
-            features.indicators[name] = (features.indicators[name] - looked_up(self._gained[name], features.ids)).clip(
-                0
-            )
+            gained = looked_up(self._gained[name], features.ids)
+            features.indicators[name] = (features.indicators[name] - gained).clip(0)
 
 
 class Replay:
@@ -67,10 +66,8 @@ class Replay:
 
     def rank(self, reader: Reader, learner: Learner = "fitted", tuned: Tuned | None = None, **options: Any) -> Ranked:
         pipeline, settings = self._pipeline(learner), self.stores.settings
-        request, features = (
-            Request(settings.k, settings.t, user=reader.profile.user or None, **options),
-            pipeline.features.view(),
-        )
+        request = Request(settings.k, settings.t, user=reader.profile.user or None, **options)
+        features = pipeline.features.view()
         plan = pipeline.plan(request, reader, features, pipeline.liked(request, features), tuned or Tuned())
         candidates, alvectors = retrieve(plan, reader, self.stores, features, self._live.retrievers)
         self._past.take_off_later_citations(alvectors)
@@ -137,11 +134,8 @@ class EvaluationRun(Replay):
         later = _by_user([event for event in test if event.article in ids])
         for user in sorted(later.keys() & self._histories.keys(), key=digest):
             seen = self._histories[user].library
-            liked = [
-                v
-                for v in History().after(later[user].values(), ids, np.inf).latest()
-                if v.weight > 0 and v.article not in seen
-            ]
+            verdicts = History().after(later[user].values(), ids, np.inf).latest()
+            liked = [verdict for verdict in verdicts if verdict.weight > 0 and verdict.article not in seen]
             if liked and len(gains) < most_readers:
                 gains[user] = {verdict.article: 0.5 if verdict.rating == 2 else 1.0 for verdict in liked}
         return gains

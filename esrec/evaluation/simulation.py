@@ -1,4 +1,4 @@
-"""Simulates three readers, as the paper does. They show that learning works, not that it helps people."""
+"""Simulate three readers, as the paper does. They show that learning works, not that it helps people."""
 
 from datetime import UTC, datetime, timedelta
 

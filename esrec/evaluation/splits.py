@@ -1,6 +1,7 @@
-"""Divides events into those to learn from and those to predict."""
+"""Divide events into those to learn from and those to predict."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from esrec.types.event import Event
@@ -34,7 +35,5 @@ def points_in_time(events: Sequence[Event]) -> list[Split]:
 
 
 def _divided(events: Sequence[Event], early: Sequence[bool], by_time: bool) -> Split:
-    train, test = (
-        [event for event, first in zip(events, early, strict=True) if first is part] for part in (True, False)
-    )
-    return Split(train, test, by_time)
+    late = [not is_early for is_early in early]
+    return Split(list(compress(events, early)), list(compress(events, late)), by_time)

@@ -1,4 +1,4 @@
-"""Fits the catalogue's default weights and v, for each scenario, to what was held out."""
+"""Fit the catalogue's default weights and v, for each scenario, to what was held out."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

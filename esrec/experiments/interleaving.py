@@ -1,4 +1,4 @@
-"""Takes a request through an experiment: two rankings of one set of candidates are drafted into one list.
+"""Take a request through an experiment: two rankings of one set of candidates are drafted into one list.
 
 The drafting is team-draft interleaving (Radlinski, Kurup and Joachims, 2008).
 """

@@ -1,4 +1,4 @@
-"""Does the work of `esrec embed`: it stores the ALVectors of new and changed articles, and then embeds them.
+"""Do the work of `esrec embed`: store the ALVectors of new and changed articles, and then embed them.
 
 Each batch is stored as it is done, so stopping loses nothing.
 """
@@ -42,9 +42,7 @@ class Embedder:
             self._vectors.prepare(model)
         unembedded: list[str] = []
         present = array("q")  # hashes, to fit millions
-        for hits in (
-            self._catalog.in_batches() if only is None else map(self._catalog.hits, batched(only, LOOKUP_BATCH))
-        ):
+        for hits in self._batches(only):
             self._progress("Storing ALVectors", len(present), size if only is None else len(only))
             present.extend(map(hash, hits))
             report.stored += self._store(hits)
@@ -63,6 +61,9 @@ class Embedder:
             if report.foreign and self._vectors.count_foreign(model) > size / 2:
                 log.warning("%s", MOSTLY_FOREIGN)
         return unembedded
+
+    def _batches(self, only: Collection[str] | None) -> Iterator[dict[str, Json]]:
+        return self._catalog.in_batches() if only is None else map(self._catalog.hits, batched(only, LOOKUP_BATCH))
 
     def _store(self, hits: Mapping[str, Json]) -> int:
         stored, records = self._index.versions(list(hits)), list(hits.values())

@@ -1,4 +1,4 @@
-"""Makes ALVectors from records and texts, as the bytes that are stored, and unpacks those for the cache.
+"""Make ALVectors from records and texts, as the bytes that are stored, and unpack those for the cache.
 
 The stored form has raw counts and indicators, so no other article's arrival makes it stale. Terms are weighted as they
 are unpacked, and indicators are scaled as they are ranked.

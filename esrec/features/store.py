@@ -178,8 +178,8 @@ class Features:
             stores.background.submit(object(), partial(self.save, made))
 
         dense = [embeddings.get((id, p.embedded_text.decode()), self._no_embedding) for id, (p, _) in found.items()]
-        stored, versions = ([pair[side] for pair in found.values()] for side in (0, 1))
-        rows = unpack(stored, versions, self.metadata.terms.weights, dense)  # type: ignore[arg-type]
+        stored, versions = [parts for parts, _ in found.values()], [version for _, version in found.values()]
+        rows = unpack(stored, versions, self.metadata.terms.weights, dense)
         for row in rows:
             self.cache.put(row.id, row)
         return rows

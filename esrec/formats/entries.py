@@ -1,4 +1,4 @@
-"""Turns the entries of a reader's bibliography into events, which keep all that is needed to give each entry back."""
+"""Turn the entries of a reader's bibliography into events, which keep all that is needed to give each entry back."""
 
 import re
 from collections import defaultdict
@@ -81,7 +81,8 @@ def _entry_of(record: Record) -> Article:
 def _own_fields(row: Mapping[str, Any]) -> Article:
     own: Article = {}
     for field in _OWN_FIELDS.fields:
-        for value in [row[column] for column in _OWN_FIELDS.columns(field, row) if row[column]][:1]:
+        values = (row[column] for column in _OWN_FIELDS.columns(field, row))
+        if value := next(filter(None, values), None):
             own[field] = _people(value) if field == "editors" else text_of(value)
     if key := row.get("ID") if "TY" in row else row.get("key"):  # of RIS, and of esrec's own table
         own.setdefault("key", text_of(key))

@@ -133,9 +133,8 @@ class EventFile:
             if field not in found and contents.sample:
                 fix = f"name it with --map {field}=COLUMN" + (", or pass --user" if field == "user" else "")
                 raise self._source.refusal(f"has no {field} column, only {listed(contents.header)}: {fix}")
-        if name_key(found.get("time", "")) == "time" and (
-            days := Names(day="date | day").columns("day", contents.header)
-        ):
+        days = Names(day="date | day").columns("day", contents.header)
+        if days and name_key(found.get("time", "")) == "time":
             found = {"day": days[0]} | found
         return [
             EventColumn(field, column, notation_of((row.get(column) for row in contents.sample), self._options))
@@ -265,10 +264,8 @@ def _ubi_rows(rows: Iterable[Row | Problem]) -> Iterator[Row | Problem | None]:
         name = str(event.get("action_name")).lower()
         action = _UBI_ACTIONS.get(name, name)
         if article not in (None, "") and name_key(action) in _ACTION_OF:
-            yield (
-                place,
-                {"user": _ubi_user(event), "article": article, "action": action, "time": event.get("timestamp")},
-            )
+            time = event.get("timestamp")
+            yield place, {"user": _ubi_user(event), "article": article, "action": action, "time": time}
         else:
             yield None
 

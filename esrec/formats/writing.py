@@ -119,9 +119,8 @@ def _made_up_key(article: Article) -> str:
     first_word = next((word for word in fold(article.get("title", "")).split() if len(word) > 3), "")
     if first_word >= "\u3040":  # Chinese and Japanese have no spaces, and most words have two characters
         first_word = first_word[:2]
-    return (
-        re.sub("[^a-z0-9]", "", anyascii(f"{first_author}{article.get('year', '')}{first_word}").lower()) or "article"
-    )
+    key = anyascii(f"{first_author}{article.get('year', '')}{first_word}").lower()
+    return re.sub("[^a-z0-9]", "", key) or "article"
 
 
 def _bibtex_name(name: str) -> str:

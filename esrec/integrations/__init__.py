@@ -1,1 +1,1 @@
-"""Drops esrec into the frameworks that portals are built on."""
+"""Drop esrec into the frameworks that portals are built on."""

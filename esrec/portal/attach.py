@@ -242,11 +242,8 @@ def _best_guess(name: str, role: Role, fields: Mapping[str, Field], sample: Sequ
     found = []
     for field in fields.values():
         rank = next((rank for rank, pattern in enumerate(role.names) if _ends_with(field.path, pattern)), None)
-        if (
-            rank is None
-            or field.source != field.path
-            or re.search(f"(^|_)({role.avoid})(_|$)", _snake_case(field.path))
-        ):
+        is_avoided = re.search(f"(^|_)({role.avoid})(_|$)", _snake_case(field.path))
+        if rank is None or field.source != field.path or is_avoided:
             continue
         usable = _form_of(field, role, fields)
         cells = [[value for value in values_at(source, field.source) if _fits(value, field, role)] for source in sample]

@@ -1,4 +1,4 @@
-"""Checks a set-up, step by step. Each finding that is not fine carries its fix."""
+"""Check a set-up, step by step. Each finding that is not fine carries its fix."""
 
 import time
 from collections.abc import Iterable, Iterator

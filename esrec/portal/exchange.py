@@ -1,4 +1,4 @@
-"""Re-ranks one HTTP request to `_search` or `_msearch`."""
+"""Re-rank one HTTP request to `_search` or `_msearch`."""
 
 import json
 from contextlib import suppress
@@ -23,18 +23,18 @@ class Exchange:
         self._reranker = reranker
         self._request = request
         self._body = body
-        self._reader = visitor
+        self._visitor = visitor
         self._index = request.match_info.get("index", "")
         self._headers = passed_on(request.headers, rewritten=True)
 
     async def search(self) -> tuple[Reply, list[Outcome]]:
         """Re-rank a `_search`. Raise ValueError, before anything is sent, if the body is not JSON."""
         search = PortalSearch(json.loads(self._body or "{}"), dict(self._request.query))
-        outcome = await run_async(self._reranker.steps(self._index, search, self._reader), self._send_one)
+        outcome = await run_async(self._reranker.steps(self._index, search, self._visitor), self._send_one)
         return outcome.reply, [outcome]
 
     async def multi_search(self) -> tuple[Reply, list[Outcome]]:
-        steps = multi_steps(self._reranker, self._index, self._body, dict(self._request.query), self._reader)
+        steps = multi_steps(self._reranker, self._index, self._body, dict(self._request.query), self._visitor)
         return await run_async(steps, self._send_one)
 
     async def _send_one(self, search: PortalSearch | None) -> Reply:

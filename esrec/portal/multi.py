@@ -1,4 +1,4 @@
-"""Re-ranks the searches of one `_msearch` together, so that each round of their requests is one `_msearch`."""
+"""Re-rank the searches of one `_msearch` together, so that each round of their requests is one `_msearch`."""
 
 import json
 from collections.abc import Generator

@@ -1,4 +1,4 @@
-"""Fetches the hits of one page whole, as the portal's own request would have returned them."""
+"""Fetch the hits of one page whole, as the portal's own request would have returned them."""
 
 import time
 from collections.abc import Generator, Sequence

@@ -1,4 +1,4 @@
-"""Serves the engine's protocol, for portals in any language."""
+"""Serve the engine's protocol, for portals in any language."""
 
 import asyncio
 import zlib

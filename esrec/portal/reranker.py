@@ -1,4 +1,4 @@
-"""Re-ranks one search. It yields what it needs sent or awaited, so sync and async callers share this one copy."""
+"""Re-rank one search. The code yields what it needs sent or awaited, so sync and async callers share one copy."""
 
 import logging
 import time

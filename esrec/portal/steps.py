@@ -1,4 +1,4 @@
-"""Runs the steps of re-ranking, sync or async, within a time budget and behind a circuit breaker."""
+"""Run the steps of re-ranking, sync or async, within a time budget and behind a circuit breaker."""
 
 import asyncio
 import time

@@ -1,4 +1,4 @@
-"""Forwards a caller's request to the engine, with the caller's credentials and never esrec's."""
+"""Forward a caller's request to the engine, with the caller's credentials and never esrec's."""
 
 from collections.abc import Mapping
 from typing import Any

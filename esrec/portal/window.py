@@ -1,4 +1,4 @@
-"""Decides which searches can be re-ranked, and builds the two requests that do it. It sends nothing.
+"""Decide which searches can be re-ranked, and build the two requests that do it. Nothing here sends them.
 
 The window request is the portal's own with lean hits, so its totals and aggregations are the engine's.
 The page request is the portal's own, narrowed to the page's ids, so its hits are the engine's too.

@@ -66,10 +66,10 @@ def personalize(
 class Personalized:
     """Stands in for a portal's client. All but the calls below go to that client unchanged."""
 
-    def __init__(self, client: Any, reranker: Callable[[], Reranker], reader: Visitor) -> None:
+    def __init__(self, client: Any, reranker: Callable[[], Reranker], visitor: Visitor) -> None:
         self._client = client
         self._reranker = reranker
-        self._reader = reader
+        self._visitor = visitor
 
     def search(self, *args: Any, **kwargs: Any) -> Any:
         """Call the client's own `search`, which here also takes `user`, `weights`, `visitor` and `esrec_explain`.
@@ -90,10 +90,10 @@ class Personalized:
         visitor: str | None = None,
     ) -> "Personalized":
         """Return a wrapper for one reader, as `Search(using=...)` needs. What is not given stays as it is here."""
-        return Personalized(self._client, self._reranker, self._visitor(user, weights, explain, visitor))
+        return Personalized(self._client, self._reranker, self._visitor_with(user, weights, explain, visitor))
 
     def options(self, **options: Any) -> "Personalized":
-        return Personalized(self._client.options(**options), self._reranker, self._reader)
+        return Personalized(self._client.options(**options), self._reranker, self._visitor)
 
     def register_criterion(self, name: str, score: Scorer) -> None:
         """Add a criterion, as `Recommender.register_criterion` does. An async client's loop must be running."""
@@ -104,8 +104,10 @@ class Personalized:
         """Count how many searches were `reranked`, `passed` through by rule, or `fallbacks` after a failure."""
         return self._reranker().counts.copy()
 
-    def _visitor(self, user: UserId | None, weights: StatedWeights | None, explain: bool, visit: str | None) -> Visitor:
-        bound = self._reader
+    def _visitor_with(
+        self, user: UserId | None, weights: StatedWeights | None, explain: bool, visit: str | None
+    ) -> Visitor:
+        bound = self._visitor
         return Visitor(
             bound.user if user is None else str(user),
             bound.weights if weights is None else weights,
@@ -115,9 +117,8 @@ class Personalized:
 
     def _client_for(self, arguments: dict[str, Any]) -> Any:
         """Take esrec's own arguments out of a call's, and return the client that should get the rest."""
-        visitor = self._visitor(
-            *(arguments.pop(name, None) for name in ("user", "weights", "esrec_explain", "visitor"))
-        )
+        own = [arguments.pop(name, None) for name in ("user", "weights", "esrec_explain", "visitor")]
+        visitor = self._visitor_with(*own)
         if visitor.weights is None and not (visitor.user or visitor.visit or visitor.explain):
             return self._client
         return intercepted(self._client, self._reranker, visitor)
@@ -155,7 +156,7 @@ class _Transport:
         self._async = is_async(client)
         self._elastic = elastic
         self._reranker = reranker
-        self._reader = visitor
+        self._visitor = visitor
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)
@@ -207,11 +208,11 @@ class _Transport:
         if path.endswith("/_msearch"):
             lines = self._real.serializers.dumps(body, NDJSON) if self._elastic else body
             payload = lines.encode() if isinstance(lines, str) else lines
-            return multi_steps(self._reranker(), index, payload, params, self._reader)
+            return multi_steps(self._reranker(), index, payload, params, self._visitor)
         if isinstance(body, str | bytes):
             with suppress(ValueError):
                 body = json.loads(body)
-        return self._reranker().steps(index, PortalSearch(body or {}, params), self._reader)
+        return self._reranker().steps(index, PortalSearch(body or {}, params), self._visitor)
 
     def _reply(self, raw: Any) -> Reply:
         if self._elastic:

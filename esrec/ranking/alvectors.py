@@ -1,4 +1,4 @@
-"""Holds ALVectors in the two forms that make ranking quick: packed for the cache, and as arrays for one request."""
+"""Hold ALVectors in the two forms that make ranking quick: packed for the cache, and as arrays for one request."""
 
 from collections.abc import Mapping, Sequence
 from operator import attrgetter

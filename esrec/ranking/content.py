@@ -1,4 +1,4 @@
-"""Measures the two criteria of content: `similarity` to what was asked for, and `interest` to the reader."""
+"""Measure the two criteria of content: `similarity` to what was asked for, and `interest` to the reader."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""Counts each article's readers, and scores it by readers with overlapping libraries. Nothing rests on too few."""
+"""Count each article's readers, and score it by readers with overlapping libraries. Nothing rests on too few."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Lists every criterion, and measures those of attributes, co-reading and citations."""
+"""List every criterion, and measure those of attributes, co-reading and citations."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias

@@ -1,4 +1,4 @@
-"""Explains a ranked list: each hit of a page, what the list is based on, and why it may not be what was expected."""
+"""Explain a ranked list: each hit of a page, what the list is based on, and why it may not be what was expected."""
 
 import math
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from esrec.ranking.rank import Ranked
 from esrec.ranking.scaling import date_text
 from esrec.ranking.terms import LONGEST_TEXT
 from esrec.types.article import ArticleFields
+from esrec.types.languages import foreign_language_of
 from esrec.types.request import Request
 from esrec.types.result import Basis, Hit, Score
-from esrec.types.scripts import foreign_language_of
 from esrec.types.text import counted
 from esrec.types.vectors import Floats
 

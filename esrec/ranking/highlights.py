@@ -1,4 +1,4 @@
-"""Finds a query's words in the titles and abstracts of its hits."""
+"""Find a query's words in the titles and abstracts of its hits."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from esrec.ranking.terms import is_unspaced, key_of_word, term_of, words_of
 from esrec.types.article import Article
 from esrec.types.query import ParsedQuery, spellings
-from esrec.types.result import Span
+from esrec.types.result import Highlight
 from esrec.types.scripts import OPTIONAL_MARKS, UNSPACED, plain_letters
 
 FIELDS = ("title", "abstract")
@@ -31,15 +31,15 @@ class Highlighter:
         stems = map(term_of, words - unspaced)
         self._starts = {*self._truncated, *(stem[: min(STEMS_START, len(stem) - 1) or 1] for stem in stems)}
 
-    def of(self, article: Article) -> dict[str, list[Span]]:
+    def of(self, article: Article) -> dict[str, list[Highlight]]:
         """Return the start and the end of each match, by field."""
         spans = {field: self._spans(article.get(field, "")[:LONGEST_TEXT]) for field in FIELDS}
         return {field: found for field, found in spans.items() if found}
 
-    def _spans(self, text: str) -> list[Span]:
+    def _spans(self, text: str) -> list[Highlight]:
         found = [word.span() for word in self._likely_words(text) if self._matches(word[0].lower())]
         found += [(place, place + len(part)) for part in self._unspaced for place in _places_of(part, text)]
-        joined: list[Span] = []
+        joined: list[Highlight] = []
         for start, end in sorted(found):
             if joined and start <= joined[-1][1]:
                 start, end = joined[-1][0], max(end, joined.pop()[1])

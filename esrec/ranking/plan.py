@@ -1,4 +1,4 @@
-"""Defines the values that go into ranking. None of them can reach the engine."""
+"""Define the values that go into ranking. None of them can reach the engine."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -186,12 +186,9 @@ class Case:
     @property
     def first_rows(self) -> list[int]:
         """Return the rows that the query names, which come first under any weights."""
-        by_author = self.candidates.by_author
-        return (
-            self.exact + [row for row, id in enumerate(self.features.ids) if id in by_author]
-            if by_author
-            else self.exact
-        )
+        if not (by_author := self.candidates.by_author):
+            return self.exact
+        return self.exact + [row for row, id in enumerate(self.features.ids) if id in by_author]
 
 
 class Criterion(NamedTuple):

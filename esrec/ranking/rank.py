@@ -1,4 +1,4 @@
-"""Decides the order of the candidates: VIKOR's, and then the few rules that override it."""
+"""Decide the order of the candidates: VIKOR's, and then the few rules that override it."""
 
 import math
 from array import array

@@ -1,4 +1,4 @@
-"""Scales raw indicators, such as citations, into the ALVector's attributes, which lie between 0 and 1."""
+"""Scale raw indicators, such as citations, into the ALVector's attributes, which lie between 0 and 1."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Turns text into terms, and weighs them by TF-IDF.
+"""Turn text into terms, and weigh them by TF-IDF.
 
 esrec has a tokeniser of its own, so that every index gives the same terms, whatever its analyser, and no request to the
 engine is needed.

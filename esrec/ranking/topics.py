@@ -1,4 +1,4 @@
-"""Finds which of a reader's topics each candidate is on, and whether it is a good match."""
+"""Find which of a reader's topics each candidate is on, and whether it is a good match."""
 
 from collections.abc import Collection, Mapping
 

@@ -1,4 +1,4 @@
-"""Decides which AUVector a request is ranked by: whose weights apply, and which criteria can be measured."""
+"""Decide which AUVector a request is ranked by: whose weights apply, and which criteria can be measured."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -92,18 +92,16 @@ class Weigher:
         if learned.weights and self._settings.learner != "fitted":
             return BaseWeights(learned.weights, "learned")
         if self._configured:
-            return BaseWeights(
-                _moved(self._configured, learned, Tuned.gain), "learned" if learned.weights else "settings"
-            )
+            moved = _moved(self._configured, learned, Tuned.gain)
+            return BaseWeights(moved, "learned" if learned.weights else "settings")
 
         scenario = plan.scenario
         fit = None if self._settings.method == "paper" else tuned.fits.get(scenario.name)
         weights = scenario.defaults.weights | self._extras | (fit.weights if fit else {})
         v = (fit or scenario.defaults).v
         if reader.is_known:
-            return BaseWeights(
-                _moved({"interest": scenario.added_interest} | weights, learned, tuned.gain), "learned", v
-            )
+            with_interest = {"interest": scenario.added_interest} | weights
+            return BaseWeights(_moved(with_interest, learned, tuned.gain), "learned", v)
         if scenario.fallbacks:  # a stranger's list is the catalogue's leading articles, whatever others prefer
             weights = {name: abs(weight) for name, weight in weights.items()}
         return BaseWeights(weights, "tuned" if fit else "default", v)
@@ -115,9 +113,8 @@ def settled(case: Case) -> Weighting:
     if not case.features or plan.corpus.settings.method == "paper":
         return weighting
     weights, notes = weighting.weights, weighting.notes
-    if idle := [
-        name for name, weight in weights.items() if weight and not np.count_nonzero(case.measures[name].values)
-    ]:
+    idle = [name for name, weight in weights.items() if weight and not np.count_nonzero(case.measures[name].values)]
+    if idle:
         weights = weights | dict.fromkeys(idle, 0.0)
         if (heir := plan.scenario.stand_in) and weights.get(heir):  # as if the catalogue had no data for them
             weights[heir] += sum(weighting.weights[name] for name in idle if name in weighting.optional)

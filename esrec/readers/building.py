@@ -1,4 +1,4 @@
-"""Builds profiles from events and the catalogue. It stores nothing."""
+"""Build profiles from events and the catalogue, without storing them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

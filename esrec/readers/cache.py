@@ -1,4 +1,4 @@
-"""Keeps readers in memory, each with their model and their co-reading, and hears of what other processes save."""
+"""Keep readers in memory, each with their model and their co-reading, and hear of what other processes save."""
 
 import math
 import time
@@ -69,10 +69,8 @@ class ReaderCache:
         if (age := time.monotonic() - entry.loaded) > REFRESH_SECONDS:
             if age > LONGEST_LIFE_SECONDS:
                 return None
-            if (
-                self._last_save_heard_of > entry.loaded
-                or entry.checked_catalog != self._stores.catalog.statistics.version
-            ):
+            catalog_has_changed = entry.checked_catalog != self._stores.catalog.statistics.version
+            if catalog_has_changed or self._last_save_heard_of > entry.loaded:
                 self._stores.background.submit(key, partial(self.load, user))
         return entry.reader
 

@@ -1,4 +1,4 @@
-"""Erases readers, so that neither a failure nor a write that is under way leaves anything of them.
+"""Erase readers, so that neither a failure nor a write that is under way leaves anything of them.
 
 The first write of an erasure empties the profile and marks it as `erasing`. From then on the reader's events count for
 nothing, and whichever process meets the mark does the rest. A writer notes when it began, and after its write takes

@@ -1,4 +1,4 @@
-"""Records what readers do, and takes it back."""
+"""Record what readers do, and take it back."""
 
 import logging
 from collections import defaultdict
@@ -130,14 +130,13 @@ class Recorder:
         for event in events:
             request = event.request
             if request == LATEST:
-                moment = event.time or datetime.now(UTC)
-                request = (
-                    stores.impressions.latest_showing(event.user, self._names_of(event.article), moment)
-                    if is_logging
-                    else None
-                )
+                request = self._latest_list_with(event) if is_logging else None
             if request:
                 self.click(request, event.user, event.article)
+
+    def _latest_list_with(self, event: Event) -> str | None:
+        moment = event.time or datetime.now(UTC)
+        return self._stores.impressions.latest_showing(event.user, self._names_of(event.article), moment)
 
     def _names_of(self, article: str) -> list[str]:
         return [*self._stores.catalog.resolve([article]).values(), article]

@@ -1,4 +1,4 @@
-"""Learns all that a profile holds from a reader's articles: their model and topics, their AUVector, and their ties."""
+"""Learn all that a profile holds from a reader's articles: their model and topics, their AUVector, and their ties."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence

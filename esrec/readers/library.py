@@ -1,4 +1,4 @@
-"""Shows a reader's library, and writes it out. Entries that came from their own bibliography go back as they came."""
+"""Show a reader's library, and write it out. Entries that came from their own bibliography go back as they came."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +14,9 @@ from esrec.types.article import ARTICLE_KEYS, Article
 from esrec.types.event import Event
 from esrec.types.history import History, Verdict
 from esrec.types.identity import normal_doi
+from esrec.types.languages import foreign_language_of
 from esrec.types.result import LibraryEntry, LibraryPage
-from esrec.types.scripts import foreign_language_of, plain_letters
+from esrec.types.scripts import plain_letters
 from esrec.types.text import fold
 
 SEARCHED = ("title", "other_titles", "authors", "venue", "year", "keywords", "abstract", "doi")

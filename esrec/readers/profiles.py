@@ -1,4 +1,4 @@
-"""Keeps stored profiles in step with events and with the catalogue, so that a request only has to read them.
+"""Keep stored profiles in step with events and with the catalogue, so that a request only has to read them.
 
 Writers do not lock. Each loads a profile, reads the events after that, and saves only if nobody has saved meanwhile.
 So a save that succeeds has missed nothing that came before it, a deletion included.

@@ -1,4 +1,4 @@
-"""Does what a reader may ask of whoever holds their data: to see it, and to lock others out. Erasure is apart."""
+"""Do what a reader may ask of whoever holds their data: to see it, and to lock others out. Erasure is apart."""
 
 from dataclasses import asdict, replace
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Trains a reader's model on the ALVectors of what they liked and disliked, and finds their topics.
+"""Train a reader's model on the ALVectors of what they liked and disliked, and find their topics.
 
 The model is a weighted sum of those ALVectors. A learner only decides each one's coefficient.
 """
@@ -33,7 +33,7 @@ LEAST_SHARE = 0.1
 UNRELATED = 0.1  # of the closeness within groups, below which two groups are separate topics
 LEAST_CLOSENESS = 0.05
 QUERY_WORDS, LEAST_QUERY_WORDS = 40, 12
-LABEL_WORDS = 10
+LABEL_WORDS, LABEL_TITLES = 10, 3
 
 
 class Examples(NamedTuple):
@@ -203,9 +203,8 @@ class TrainingSet:
             of_its_words = sum(value for word, value in words.items() if word in phrase)
             return phrases[phrase] * of_its_words / math.sqrt(len(phrase))
 
-        return tuple(
-            sorted(phrases, key=weight, reverse=True)[: LABEL_WORDS if any(d.keywords for d in details) else 3]
-        )
+        count = LABEL_WORDS if any(article.keywords for article in details) else LABEL_TITLES
+        return tuple(sorted(phrases, key=weight, reverse=True)[:count])
 
 
 def _with_muted(topics: Sequence[Topic], muted: Sequence[str]) -> list[Topic]:

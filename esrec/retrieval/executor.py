@@ -1,4 +1,4 @@
-"""Runs a request's retrievers. One round trip serves them all, and a second checks what they propose by name."""
+"""Run a request's retrievers. One round trip serves them all, and a second checks what they propose by name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -23,6 +23,7 @@ from esrec.ranking.topics import affinities, on_a_muted_topic
 from esrec.retrieval.query import Query, Retrieval, Retriever
 from esrec.retrieval.retrievers import RETRIEVERS
 from esrec.types.article import Json
+from esrec.types.history import History
 from esrec.types.identity import digest
 from esrec.types.request import Request
 
@@ -58,10 +59,7 @@ def retrieve(
 
     retrievers = {name: RETRIEVERS[name] for name in scenario.retrievers} | dict(own)
     is_many = len(left_out) > MOST_BANNED
-    likeliest = (
-        (id for id in history.strongest(MOST_BANNED // 2, MOST_BANNED // 2) if id in left_out) if is_many else ()
-    )
-    query = query_banning(list(likeliest) if is_many else left_out)
+    query = query_banning(_likeliest_found(history, left_out) if is_many else left_out)
     hits = _gather(query, retrievers, checks)
     if is_many and any(_mostly_excluded(query, found) for found in query.found.values()):
         query = query_banning(left_out)
@@ -84,6 +82,11 @@ def retrieve(
 def preference_of(request: Request) -> str:
     """Name the replicas to search, which are the same for all pages of a list."""
     return f"esrec-{digest(request.user, request.query, request.like)[:3]}"
+
+
+def _likeliest_found(history: History, left_out: Collection[str]) -> list[str]:
+    """Choose those of many left-out articles that a search is likeliest to find: the ones that weigh most."""
+    return [id for id in history.strongest(MOST_BANNED // 2, MOST_BANNED // 2) if id in left_out]
 
 
 def _mutes(schema: Schema, reader: Reader) -> list[Json]:
@@ -179,9 +182,8 @@ def _proposed(query: Query, retrievers: Collection[str], known: Collection[str])
     if schema.has_works:
         id_of |= dict(zip(schema.library_ids(list(hits.values())), hits, strict=True))
     if any(name.startswith("10.") and name not in hits for one in proposals for name in one.proposed):
-        id_of = {
-            dois[0]: id for dois, id in zip(schema.texts(list(hits.values()), "doi"), hits, strict=True) if dois
-        } | id_of
+        dois_of_hits = zip(schema.texts(list(hits.values()), "doi"), hits, strict=True)
+        id_of = {dois[0]: id for dois, id in dois_of_hits if dois} | id_of
     passed = (islice(filter(None, map(id_of.get, one.proposed)), one.quota) for one in proposals)
     return Retrieval({id: hits[id] for id in chain.from_iterable(passed)})
 

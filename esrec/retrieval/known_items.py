@@ -1,4 +1,4 @@
-"""Defines the retrievers for a query that seeks one article or one author: by name, title or a citation from memory."""
+"""Define the retrievers for a query that seeks one article or one author: by name, title or a citation from memory."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Defines what a retriever is given and what it returns.
+"""Define what a retriever is given and what it returns.
 
 A retriever is a generator. It yields the searches that it wants sent, is sent their replies, and returns what it has
 found. So all the retrievers of a request share one round trip.

@@ -1,4 +1,4 @@
-"""Defines the retrievers, each of which is one way to find candidates, and lists them by name."""
+"""Define the retrievers, each of which is one way to find candidates, and list them by name."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -42,11 +42,10 @@ DIRECT_LINK = 2  # counts as much as this many co-citations
 def lexical(query: Query) -> Steps[Retrieval]:
     """Find the best matches of a search's words, or of the heaviest words of a text or the liked articles."""
     plan = query.plan
-    words = (
-        query.words
-        if plan.scenario.is_search
-        else weighted_words(query.features.schema, plan.content.words, MOST_WORD_CLAUSES)
-    )
+    if plan.scenario.is_search:
+        words = query.words
+    else:
+        words = weighted_words(query.features.schema, plan.content.words, MOST_WORD_CLAUSES)
     if words is None:
         return Retrieval()
     liked = {row.id for row in plan.content.liked}

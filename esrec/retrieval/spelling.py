@@ -1,4 +1,4 @@
-"""Suggests another spelling of a query that has a word which hardly any article has, and no dictionary either.
+"""Suggest another spelling of a query that has a word which hardly any article has, and no dictionary either.
 
 The engine's suggester also knows the words of hidden records. So each of its words is sought among the visible ones,
 and taken from there.
@@ -42,6 +42,11 @@ class Suggestion(NamedTuple):
     is_sure: bool  # so that it is searched for instead
 
 
+class _Likelier(NamedTuple):
+    word: str
+    is_sure: bool
+
+
 def rare_words(query: Query) -> Steps[Retrieval]:
     """Learn which words of the query hardly any article has. It finds no candidates."""
     features = query.features
@@ -62,7 +67,7 @@ def suggestion_for(catalog: Catalog, case: Case) -> Suggestion | None:
     slips = {word: count for word, count in case.candidates.rare_words.items() if word not in _dictionary()}
     likelier = _likelier_words(catalog, slips) if slips else {}
     typed = case.plan.request.query or ""
-    respelled = re.sub(r"\w+", lambda word: likelier[word[0]].query if word[0] in likelier else word[0], typed)
+    respelled = re.sub(r"\w+", lambda match: likelier[match[0]].word if match[0] in likelier else match[0], typed)
     if respelled == typed or len(respelled) > MAX_QUERY:
         return None
     return Suggestion(respelled, all(word.is_sure for word in likelier.values()))
@@ -75,7 +80,7 @@ def _dictionary() -> "SpellChecker":
     return SpellChecker("en")
 
 
-def _likelier_words(catalog: Catalog, counts: Mapping[str, int]) -> dict[str, Suggestion]:
+def _likelier_words(catalog: Catalog, counts: Mapping[str, int]) -> dict[str, _Likelier]:
     schema, index = catalog.schema, catalog.settings.index
     field = schema.unstemmed or (schema.titles or schema.text)[0]
     size = CHOICES_AMONG_SECRETS if catalog.hides_records else CHOICES
@@ -92,7 +97,7 @@ def _likelier_words(catalog: Catalog, counts: Mapping[str, int]) -> dict[str, Su
     replies = catalog.connection.searches([Search(index, {"query": query, "size": 1}) for query in queries])
     closest_then_commonest = sorted(zip(choices, replies, strict=True), key=lambda p: (-p[0][2], -total_in(p[1]), p[0]))
 
-    likelier: dict[str, Suggestion] = {}
+    likelier: dict[str, _Likelier] = {}
     for (word, term, likeness), reply in closest_then_commonest:
         if word not in likelier and total_in(reply) > FAR_COMMONER * counts[word]:
             [hit] = hits_of(reply)
@@ -101,5 +106,5 @@ def _likelier_words(catalog: Catalog, counts: Mapping[str, int]) -> dict[str, Su
             could_be_a_name = counts[word] and (len(word) < 8 or not word.islower())
             is_sure = likeness >= SURE_LIKENESS and total_in(reply) > SURELY_COMMONER * counts[word]
             if written := word_for(term, text):
-                likelier[word] = Suggestion(written, is_sure and not could_be_a_name)
+                likelier[word] = _Likelier(written, is_sure and not could_be_a_name)
     return likelier

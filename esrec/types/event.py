@@ -1,4 +1,4 @@
-"""Defines the events that record what readers did."""
+"""Define the events that record what readers did."""
 
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime

@@ -1,4 +1,4 @@
-"""Sums up what one reader's events say of each article. They may be taken in any order, and more than once."""
+"""Sum up what one reader's events say of each article. They may be taken in any order, and more than once."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -49,9 +49,7 @@ class Verdict(NamedTuple):
     @property
     def action(self) -> str:
         """Return the action that decides: what a reader says beats what they do, and a later word an earlier one."""
-        if self.rating and (
-            not self.mark or (self.rated_at, -LIKING_OF_RATING[self.rating]) > (self.marked_at, -self.mark)
-        ):
+        if self.rating and (not self.mark or self._is_rated_last):
             return "rate"
         if self.mark:
             return "save" if self.mark == SAVED else "dismiss"
@@ -68,6 +66,10 @@ class Verdict(NamedTuple):
         is_liked = self.liking > 0
         rating = self.rating if self.rating and (LIKING_OF_RATING[self.rating] > 0) == is_liked else None
         return Feedback(self.action, rating, self.mark == SAVED and is_liked, self.mark == DISMISSED and not is_liked)
+
+    @property
+    def _is_rated_last(self) -> bool:
+        return (self.rated_at, -LIKING_OF_RATING[self.rating]) > (self.marked_at, -self.mark)
 
 
 def _liking_of_use(event: Event) -> float:

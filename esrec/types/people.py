@@ -1,4 +1,4 @@
-"""Parses people's names in the forms that exports give, and makes the keys that they are matched by."""
+"""Parse people's names in the forms that exports give, and make the keys that they are matched by."""
 
 import re
 from difflib import SequenceMatcher

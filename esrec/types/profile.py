@@ -1,4 +1,4 @@
-"""Holds all that is kept on one reader beside their events, and the defaults that are fitted to all readers."""
+"""Hold all that is kept on one reader beside their events, and the defaults that are fitted to all readers."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Parses a query as scholars type it, into the words to rank by and the condition that every hit must meet.
+"""Parse a query as scholars type it, into the words to rank by and the condition that every hit must meet.
 
 Bare words only rank, unless the query has an operator. Phrases, fields, `word*` and `-word` always bind, except in
 prose, where a quote or a dash is mostly there in passing.

@@ -1,4 +1,4 @@
-"""Describes and checks what a caller asks for."""
+"""Describe and check what a caller asks for."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -137,18 +137,9 @@ class Request:
 
     @property
     def is_filtered(self) -> bool:
-        options = (
-            *self.years,
-            self.since,
-            self.new,
-            self.author,
-            self.venue,
-            self.type,
-            self.language,
-            self.filter,
-            self.exclude,
-        )
-        return any(options) or bool(self.parsed.conditions)
+        by_date = any(self.years) or self.since or self.new
+        by_field = self.author or self.venue or self.type or self.language
+        return bool(by_date or by_field or self.filter or self.exclude or self.parsed.conditions)
 
     def _check_filters(self) -> None:
         if self.filter is not None and not isinstance(self.filter, dict):

@@ -1,4 +1,4 @@
-"""Describes what comes out of esrec: hits that explain themselves."""
+"""Describe what comes out of esrec: hits that explain themselves."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from esrec.types.article import Article, Json, ShownArticle
 from esrec.types.experiment import new_request_id
 from esrec.types.text import counted
 
-Span: TypeAlias = tuple[int, int]  # the start and the end of a part of a text, in characters
+Highlight: TypeAlias = tuple[int, int]  # the start and the end of a part of a text, in characters
 Basis: TypeAlias = Literal["history", "library", "interests", "leading"]
 Facets: TypeAlias = dict[str, dict[str, int]]  # for year, venue and type: the number of matches with each value
 
@@ -94,7 +94,7 @@ class Hit:
     good_match: bool = True
     topic: int | None = None
     title_language: str | None = None
-    highlights: dict[str, list[Span]] = field(default_factory=dict)
+    highlights: dict[str, list[Highlight]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Hit {self.rank}: {shorten(self.title, 80, placeholder='…')!r} ({self.id})>"

@@ -1,4 +1,4 @@
-"""Reduces text to what is compared, and writes stems and counts as people do."""
+"""Reduce text to what is compared, and write stems and counts as people do."""
 
 import re
 import unicodedata

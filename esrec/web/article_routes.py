@@ -1,4 +1,4 @@
-"""Serves the routes that find and rank articles."""
+"""Serve the routes that find and rank articles."""
 
 from dataclasses import asdict
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Serves the box of related articles to the visitors of listed sites."""
+"""Serve the box of related articles to the visitors of listed sites."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Serves each reader's Atom feed of new articles, and its address."""
+"""Serve each reader's Atom feed of new articles, and its address."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Makes and checks reader tokens, feed addresses and receipts. All come from one key, so every worker accepts them.
+"""Make and check reader tokens, feed addresses and receipts. All come from one key, so every worker accepts them.
 
 Each holds the reader's `access` count, and is revoked by raising that count.
 """

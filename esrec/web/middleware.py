@@ -99,9 +99,8 @@ def _check_source(headers: Headers, is_for_other_sites: bool) -> None:
     if is_for_other_sites:
         return
     # Images and scripts of other sites send no Origin. A person who follows a link is let through.
-    embedded = (
-        headers.get("sec-fetch-site") in ("cross-site", "same-site") and headers.get("sec-fetch-dest") != "document"
-    )
+    is_from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    embedded = is_from_elsewhere and headers.get("sec-fetch-dest") != "document"
     if embedded or headers.get("origin") not in (None, f"http://{host}"):
         raise Refusal(403, "Without ESREC_SECRET, other sites may not call this server.", "Origin")
 
@@ -207,6 +206,5 @@ class Meter:
             # Without its message, which may quote the request.
             log.error("Unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             if not answered:
-                await Refusal(500, "esrec failed. The server's log says where.").response()(
-                    scope, receive, send_counted
-                )
+                refusal = Refusal(500, "esrec failed. The server's log says where.")
+                await refusal.response()(scope, receive, send_counted)

@@ -1,4 +1,4 @@
-"""Serves the routes for one reader: their feedback, profile and library, and the tokens that act as them."""
+"""Serve the routes for one reader: their feedback, profile and library, and the tokens that act as them."""
 
 from datetime import UTC, datetime, timedelta
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Defines what the API accepts, its limits, and what it returns beside the library's own types such as `Result`."""
+"""Define what the API accepts, its limits, and what it returns beside the library's own types such as `Result`."""
 
 from datetime import datetime
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""Tests how readers steer their lists: saved searches, muted topics, projects, and what is new."""
+"""Test how readers steer their lists: saved searches, muted topics, projects, and what is new."""
 
 import json
 from collections import Counter

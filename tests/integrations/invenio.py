@@ -1,4 +1,4 @@
-"""Serves and calls the InvenioRDM that .ci/invenio has set up."""
+"""Serve and call the InvenioRDM that .ci/invenio has set up."""
 
 import json
 import os

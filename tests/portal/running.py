@@ -1,4 +1,4 @@
-"""Runs the proxy, and compares what esrec answers with what the engine does."""
+"""Run the proxy, and compare what esrec answers with what the engine does."""
 
 import json
 import socket

@@ -7,7 +7,7 @@ from esrec.ranking.content import blended
 from esrec.ranking.scaling import AttributeScale, Span, date_span, fill_missing, months
 from esrec.ranking.weights import PRESETS
 from esrec.types.auvector import normalised, parse_weights
-from esrec.types.scripts import is_english
+from esrec.types.languages import is_english
 from esrec.types.text import word_for
 
 CRITERIA = ["similarity", "authority", "recentness"]

@@ -1,4 +1,4 @@
-"""Drives the page in Chromium."""
+"""Drive the page in Chromium."""
 
 from playwright.sync_api import expect
 

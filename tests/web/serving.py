@@ -1,4 +1,4 @@
-"""Runs `esrec serve` as a user would, and calls it."""
+"""Run `esrec serve` as a user would, and call it."""
 
 import os
 import socket

@@ -1,4 +1,4 @@
-"""Reads a portal's index, whose roles are named in the settings and whose values may need cleaning."""
+"""Read a portal's index, whose roles are named in the settings and whose values may need cleaning."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Reads dates as months, in whatever form an index holds them."""
+"""Read dates as months, in whatever form an index holds them."""
 
 import math
 import re

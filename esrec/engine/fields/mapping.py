@@ -1,4 +1,4 @@
-"""Flattens an index's mapping into a table of fields, and finds their values in a document."""
+"""Flatten an index's mapping into a table of fields, and find their values in a document."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -100,10 +100,8 @@ def _walk(properties: Json, prefix: str, nested: str | None, parent: str | None 
         if kind in ("object", "nested"):
             yield from _walk(definition.get("properties", {}), f"{path}.", path if kind == "nested" else nested)
             continue
-        has_doc_values, indexed = (
-            kind in WITH_DOC_VALUES and definition.get("doc_values", True),
-            definition.get("index", True),
-        )
+        has_doc_values = kind in WITH_DOC_VALUES and definition.get("doc_values", True)
+        indexed = definition.get("index", True)
         field = Field(
             path,
             kind,

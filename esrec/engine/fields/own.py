@@ -1,4 +1,4 @@
-"""Reads a catalogue that esrec wrote."""
+"""Read a catalogue that esrec wrote."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -60,10 +60,8 @@ class OwnSchema(Schema):
 
     def _standard_roles(self) -> dict[str, Field]:
         """Return the roles whose fields exist. An index of an earlier format lacks some until it is written to."""
-        paths = {name: name for name in (*ARTICLE_KEYS, *FROM_GRAPH, "arrived")} | {
-            "date": "published",
-            "versions": "work",
-        }
+        paths = {name: name for name in (*ARTICLE_KEYS, *FROM_GRAPH, "arrived")}
+        paths |= {"date": "published", "versions": "work"}
         return {role: self.fields[path] for role, path in paths.items() if path in self.fields}
 
     def _standard_text(self) -> list[str]:

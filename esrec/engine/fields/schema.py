@@ -1,4 +1,4 @@
-"""Says which field of an index plays which role, and reads those roles' values from its hits."""
+"""Say which field of an index plays which role, and read those roles' values from its hits."""
 
 import math
 from abc import ABC, abstractmethod

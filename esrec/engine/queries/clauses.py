@@ -1,4 +1,4 @@
-"""Builds the small clauses that larger queries are made of."""
+"""Build the small clauses that larger queries are made of."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence

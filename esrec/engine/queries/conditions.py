@@ -1,4 +1,4 @@
-"""Builds the filters of a query's conditions: its phrases, operators, fields and truncated words."""
+"""Build the filters of a query's conditions: its phrases, operators, fields and truncated words."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Builds the queries that score articles by their words and their references."""
+"""Build the queries that score articles by their words and their references."""
 
 from collections.abc import Mapping
 from heapq import nlargest

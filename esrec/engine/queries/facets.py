@@ -1,4 +1,4 @@
-"""Counts a search's matches by year, venue and type."""
+"""Count a search's matches by year, venue and type."""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Builds the filters that a request asks for."""
+"""Build the filters that a request asks for."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Builds the searches for one request's candidates. All go through the same filters, and fetch just ids."""
+"""Build the searches for one request's candidates. All go through the same filters, and fetch just ids."""
 
 from collections.abc import Collection, Sequence
 

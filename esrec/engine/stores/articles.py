@@ -1,4 +1,4 @@
-"""Finds the catalogue's visible articles by id, DOI or title."""
+"""Find the catalogue's visible articles by id, DOI or title."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy

@@ -1,4 +1,4 @@
-"""Bundles the stores of one catalogue, which are made once and shared, because they cache."""
+"""Bundle the stores of one catalogue, which are made once and shared, because they cache."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Counts the readers of each article, from the profiles' pairs of year and article.
+"""Count the readers of each article, from the profiles' pairs of year and article.
 
 Counting a large community takes seconds, so its counts are stored, and a process starts from those.
 """

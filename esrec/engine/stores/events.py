@@ -1,4 +1,4 @@
-"""Stores events, the source of truth on readers. An event's id is its hash, so storing it twice changes nothing."""
+"""Store events, the source of truth on readers. An event's id is its hash, so storing it twice changes nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -36,14 +36,10 @@ class EventLog:
         operations = [({"index" if said_now else "create": {"_id": id}}, event_document(e)) for id, e in events.items()]
         statuses = self._connection.write(self._alias, operations, refresh=said_now, conflicts=True)
         known = [id for id, status in zip(events, statuses, strict=True) if status == 409 and events[id].entry]
-        stored = {
-            id: event_from(found["_source"]) for id, found in self._connection.documents(self._alias, known).items()
-        }
-        edited = {
-            id: replace(events[id], received=old.received)
-            for id, old in stored.items()
-            if old.entry != events[id].entry
-        }
+        edited = {}
+        for id, found in self._connection.documents(self._alias, known).items():
+            if (old := event_from(found["_source"])).entry != events[id].entry:
+                edited[id] = replace(events[id], received=old.received)
         self._connection.put(self._alias, {id: event_document(event) for id, event in edited.items()})
         return {id for id, status in zip(events, statuses, strict=True) if status == 201}
 
@@ -85,9 +81,8 @@ class EventLog:
 
     def all(self) -> Iterator[Event]:
         with suppress(MissingIndex):
-            yield from (
-                event_from(hit["_source"]) for hit in self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST)
-            )
+            hits = self._connection.scan(self._alias, {}, EVENTS_PER_REQUEST)
+            yield from (event_from(hit["_source"]) for hit in hits)
 
     def rename(self, names: Collection[str], new_name: str, until: datetime) -> set[str]:
         """Point earlier events at another name, and return whose they are. Their ids stay, so a repeat is known."""

@@ -1,4 +1,4 @@
-"""Stores ALVectors, each as one binary doc value, which comes back far faster than a dozen fields."""
+"""Store ALVectors, each as one binary doc value, which comes back far faster than a dozen fields."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Remembers the order behind a list's first page for an hour, so that its later pages neither repeat nor skip a hit.
+"""Remember the order behind a list's first page for an hour, so that its later pages neither repeat nor skip a hit.
 
 Any process may serve the next page, so each order is also written to the engine, a moment later.
 """

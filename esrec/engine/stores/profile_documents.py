@@ -1,4 +1,4 @@
-"""Converts profiles to and from documents. Keys are written out, so that renaming a field changes nothing stored."""
+"""Convert profiles to and from documents. Keys are written out, so that renaming a field changes nothing stored."""
 
 import struct
 import time

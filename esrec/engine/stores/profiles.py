@@ -1,4 +1,4 @@
-"""Stores profiles and the catalogue's tuned defaults, and finds readers by what they hold."""
+"""Store profiles and the catalogue's tuned defaults, and find readers by what they hold."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""Stores the ALVectors' embeddings, in an index for each model, so that two models never mix.
+"""Store the ALVectors' embeddings, in an index for each model, so that two models never mix.
 
 A document has the article's id, the hash of the text that was embedded, and the vector twice: `nearby` for the
 engine's k-NN, and `packed` to be read back. That one ends with the id, because each further doc value slows a reply.

@@ -1,4 +1,4 @@
-"""Reads BibTeX as exporters write it, with any key, any field name and unescaped signs.
+"""Read BibTeX as exporters write it, with any key, any field name and unescaped signs.
 
 No library does this here. pybtex refuses such files, and bibtexparser 2 cannot be installed beside InvenioRDM.
 """

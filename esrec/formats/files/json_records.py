@@ -14,14 +14,8 @@ _START = re.compile(r'\s*(?:\[\s*[{\]]|\{\s*["}])')
 _SPACE = re.compile(r"\s*")
 _ENVELOPES = ("message", "items", "results", "data", "records", "articles", "papers", "works", "events", "hits")
 _RECORD_KEYS = ("title", "id", "doi", "DOI", "user", "Title")
-_JSON_API_KEYS = {
-    "id",
-    "type",
-    "attributes",
-    "relationships",
-    "links",
-    "meta",
-}  # around a record, as in DataCite's replies
+# These stand around a record, as in DataCite's replies.
+_JSON_API_KEYS = {"id", "type", "attributes", "relationships", "links", "meta"}
 
 
 def json_format(head: str) -> str | None:

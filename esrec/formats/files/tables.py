@@ -171,10 +171,9 @@ def _split_lines(lines: Iterable[str], delimiter: str, *, quoted: bool = True) -
             continue
         taken = [line]
         while taken:
+            reader = csv.reader(_feed(taken, numbered), delimiter=delimiter, strict=True, skipinitialspace=True)
             try:
-                cells = next(
-                    csv.reader(_feed(taken, numbered), delimiter=delimiter, strict=True, skipinitialspace=True)
-                )
+                cells = next(reader)
             except csv.Error:
                 spoilt, taken = (taken[:-1], taken[-1:]) if len(taken) > 1 else (taken, [])  # the last may start a row
                 for text in spoilt:

@@ -1,4 +1,4 @@
-"""Reads tagged text, such as RIS and MEDLINE, in which each line starts with the name of its field."""
+"""Read tagged text, such as RIS and MEDLINE, in which each line starts with the name of its field."""
 
 import re
 from itertools import pairwise

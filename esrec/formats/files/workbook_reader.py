@@ -1,4 +1,4 @@
-"""Reads the workbook on standard input, and writes its sheets to standard output as a pickle.
+"""Read the workbook on standard input, and write its sheets to standard output as a pickle.
 
 It runs as a program of its own, so that whoever starts it can stop it when a small file grows to fill the memory.
 """

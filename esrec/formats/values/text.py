@@ -176,12 +176,8 @@ def _without_latex(text: str) -> str:
         return _convert(text)
     for token in _TOKEN.finditer(text):
         command = token["command"] or ""
-        if (
-            token["escaped"]
-            or token["accent"]
-            or _STYLE.fullmatch(command)
-            or (len(command) > 1 and symbol_for(command))
-        ):
+        is_known = _STYLE.fullmatch(command) or (len(command) > 1 and symbol_for(command))
+        if token["escaped"] or token["accent"] or is_known:
             return _convert(text)
     return text
 

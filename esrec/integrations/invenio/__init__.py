@@ -1,1 +1,1 @@
-"""Drops esrec into InvenioRDM, where `ESREC_ENABLED = True` is the whole set-up."""
+"""Drop esrec into InvenioRDM, where `ESREC_ENABLED = True` is the whole set-up."""

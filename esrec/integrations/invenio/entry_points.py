@@ -1,4 +1,4 @@
-"""Holds what any Invenio loads once esrec is installed beside it. Without `ESREC_ENABLED` it imports nothing more."""
+"""Hold what any Invenio loads once esrec is installed beside it. Without `ESREC_ENABLED` it imports nothing more."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Makes signed-in readers' searches personal, takes their views and downloads as feedback, and erases deleted users."""
+"""Make signed-in readers' searches personal, take their views and downloads as feedback, and erase deleted users."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Serves related records and a reader's list. esrec orders them, and Invenio's own search finds and shows them."""
+"""Serve related records and a reader's list. esrec orders them, and Invenio's own search finds and shows them."""
 
 from typing import Any
 from urllib.parse import urlsplit
