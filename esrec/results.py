@@ -6,7 +6,16 @@ from typing import NamedTuple
 from esrec.engine.stores.articles import Catalog
 from esrec.features.store import Features
 from esrec.ranking.content import nearest_of
-from esrec.ranking.explain import based_on, basis_of, good_matches_in, hits_on, notes_on, unmatched_interests, why_short
+from esrec.ranking.explain import (
+    based_on,
+    basis_of,
+    good_matches_in,
+    hits_on,
+    notes_on,
+    unknown_syntax,
+    unmatched_interests,
+    why_short,
+)
 from esrec.ranking.plan import Page
 from esrec.ranking.rank import Ranked
 from esrec.types.request import Request
@@ -56,6 +65,7 @@ def result_of(made: RankedList, request: Request) -> Result:
         respelled=respelled,
         relaxed=case.plan.request.relaxed,
         malformed=request.parsed.is_malformed,
+        unknown_syntax=unknown_syntax(ranked),
         identifier=request.identifier,
         based_on=based_on(ranked),
         unmatched_interests=unmatched_interests(ranked),

@@ -14,12 +14,14 @@ from esrec.ranking.scaling import date_text
 from esrec.ranking.terms import LONGEST_TEXT
 from esrec.types.article import ArticleFields
 from esrec.types.languages import foreign_language_of
+from esrec.types.query import unknown_syntax_in
 from esrec.types.request import Request
 from esrec.types.result import Basis, Hit, Score
 from esrec.types.text import counted
 from esrec.types.vectors import Floats
 
 MOST_REASONS = 3
+SYNTAX = 'AND, OR, NOT, brackets, "a phrase", -word, word*, author:, title:, venue: and year:'
 LEADING = "the catalogue's most read, most cited and newest articles"
 
 
@@ -97,6 +99,13 @@ def good_matches_in(ranked: Ranked) -> int | None:
     return sum(case.good_matches) if case.plan.is_alert and case.reader.is_known else None
 
 
+def unknown_syntax(ranked: Ranked) -> str | None:
+    """Find syntax of other databases in a search. A title or a pasted paragraph only seems to have any."""
+    plan = ranked.case.plan
+    is_typed = plan.content.is_short_query and not plan.request.identifier and not ranked.case.exact
+    return unknown_syntax_in(plan.request.query or "") if is_typed else None
+
+
 def notes_on(ranked: Ranked) -> list[str]:
     case, request, has_hits = ranked.case, ranked.case.plan.request, bool(ranked.case.features.ids)
     notes = list(ranked.weighting.notes) if has_hits else []
@@ -111,6 +120,8 @@ def notes_on(ranked: Ranked) -> list[str]:
         notes.append(f"{_why_fell_back(ranked)}, so the list is based on {basis_of(ranked)}.")
     if request.parsed.is_malformed:
         notes.append("The query's operators and brackets do not fit together, so they were read as words.")
+    if syntax := unknown_syntax(ranked):
+        notes.append(f"“{syntax}” was read as plain words. The query syntax is {SYNTAX}.")
     if request.relaxed:
         notes.append("No article meets the query's phrases and operators, so they were read as words.")
     if case.candidates.partial:
@@ -188,4 +199,4 @@ def _found_for_reader(ranked: Ranked) -> bool:
 def _within(request: Request) -> str:
     if not isinstance(request.new, bool):
         return f" among what has arrived since {request.new:%Y-%m-%d %H:%M} UTC"
-    return " within the filters and exclusions" if request.is_filtered else ""
+    return " within the filters and exclusions" if request.has_filters else ""

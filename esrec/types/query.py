@@ -49,6 +49,16 @@ PARTICLE: / +[a-z]{1,3}(?= )/
 _SYNTAX = re.compile(r"""["“„「:*]|(?<![^\s(])-|\b(?:AND|OR|NOT)\b""")
 _HYPHEN = re.compile(r"(?<=\w)[-‐‑](?=\w)")
 _YEARS = re.compile(r"(?P<first>\d{4})?\s*(?P<sign>-|–|\.\.|:|[<>]=?)?\s*(?P<last>\d{4})?")
+_OF_OTHER_DATABASES = re.compile(
+    r"""
+    \b(?i:au|ti|ab|kw|so|py|ts|abstract|keywords?|subject|journal)[:=](?=\S)  # a field
+    | \bTITLE-ABS(?:-KEY)?(?=\() | \[(?i:tiab|ti|au|mesh|mh)\]                 # as Scopus and PubMed write one
+    | \b(?:(?:NEAR|PRE|W)/|ADJ)\d+                                            # nearness
+    | \b[a-z]+\?[a-z]+\b(?!=)                                                 # a wildcard for one letter
+    | (?<=["”)*][ ])not(?=[ ]) | (?<=[ ])not(?=[ ]["“(])                      # an operator in lower case
+    """,
+    re.VERBOSE,
+)
 _OPERATORS, _BRACKETS = ("_AND", "_OR", "_NOT"), {"_OPEN": 1, "_CLOSE": -1}
 _OF_A_TITLE = frozenset(("OF", "THE", "IN", "FOR", "ON", "IS", "ARE", "TO", "WITH", "AN"))
 
@@ -146,6 +156,12 @@ def parse_query(text: str) -> ParsedQuery:
     if (parts := _parts(tokens)) is None:
         return _loose(tokens)._replace(is_malformed=True)
     return _query_of(parts, parts)._replace(is_boolean=True)
+
+
+def unknown_syntax_in(text: str) -> str | None:
+    """Return the first part of a query that other databases would take for syntax, and that here is just words."""
+    found = _OF_OTHER_DATABASES.search(text)
+    return found[0] if found else None
 
 
 def years_in(text: str) -> tuple[int | None, int | None] | None:

@@ -137,9 +137,14 @@ class Request:
 
     @property
     def is_filtered(self) -> bool:
+        """Tell whether anything narrows the list: a filter, or a condition in the query."""
+        return self.has_filters or bool(self.parsed.conditions)
+
+    @property
+    def has_filters(self) -> bool:
         by_date = any(self.years) or self.since or self.new
         by_field = self.author or self.venue or self.type or self.language
-        return bool(by_date or by_field or self.filter or self.exclude or self.parsed.conditions)
+        return bool(by_date or by_field or self.filter or self.exclude)
 
     def _check_filters(self) -> None:
         if self.filter is not None and not isinstance(self.filter, dict):

@@ -120,6 +120,7 @@ class Result:
         respelled: Whether the hits are those of the suggestion.
         relaxed: Whether nothing met the query's phrases and operators, so that they were read as words.
         malformed: Whether its operators and brackets did not fit together, so that they were read as words.
+        unknown_syntax: A part of the query that is syntax in other databases, such as `au:`, and was read as words.
         identifier: The DOI or other identifier that the query is.
         based_on: For a reader's list: any of `history`, `library`, `interests` and `leading`.
         unmatched_interests: The reader's stated interests that no unread article matches.
@@ -145,6 +146,7 @@ class Result:
     respelled: bool = False
     relaxed: bool = False
     malformed: bool = False
+    unknown_syntax: str | None = None
     identifier: str | None = None
     based_on: list[Basis] = field(default_factory=list)
     unmatched_interests: list[str] = field(default_factory=list)

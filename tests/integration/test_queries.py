@@ -84,6 +84,29 @@ def test_a_malformed_query_is_words_and_says_so(tidal):
 
 
 @pytest.mark.parametrize(
+    ("query", "syntax"),
+    [
+        ("au:Lind turbines", "au:"),
+        ("TITLE-ABS-KEY(turbines)", "TITLE-ABS-KEY"),
+        ("turbines[tiab]", "[tiab]"),
+        ("tidal NEAR/3 turbines", "NEAR/3"),
+        ("turb?nes", "turb?nes"),
+        ('"tidal turbines" not seal', "not"),
+        ("why are seals not near turbines?", None),
+        ("title:turbines NOT seal", None),
+    ],
+)
+def test_the_syntax_of_other_databases_is_pointed_out(tidal, query, syntax):
+    result = tidal.search(query)
+    assert result.unknown_syntax == syntax
+    assert any(note.startswith(f"“{syntax}” was read as plain words") for note in result.notes) == bool(syntax)
+
+
+def test_an_empty_search_blames_no_filter_that_was_not_given(tidal):
+    assert tidal.search("author:Nobody").notes[-1] == "No article was found for the query."
+
+
+@pytest.mark.parametrize(
     ("query", "reason"), [("(" * 9 + "a OR b" + ")" * 9, "8 deep"), (" OR ".join(["abc*"] * 31), "At most 30")]
 )
 def test_limits(tidal, query, reason):

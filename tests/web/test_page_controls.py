@@ -54,6 +54,11 @@ def test_a_strict_query_that_finds_nothing_is_relaxed_until_the_reader_objects(p
     expect(page.get_by_text("No articles found")).to_be_visible()
 
 
+def test_the_syntax_of_another_database_is_pointed_out(page, local):
+    page.goto(f"{local.url}/#view=search&query=au%3AHinton+networks")
+    expect(page.locator("#remarks")).to_contain_text("“au:” was read as plain words")
+
+
 def test_moving_a_slider_changes_that_weight_alone(page, local):
     page.goto(f"{local.url}/#view=search&query=neural+networks")
     settled(page)

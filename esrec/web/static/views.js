@@ -63,6 +63,7 @@ function remarksOn({ place, result }) {
     result.suggestion && (result.respelled ? ["These are the results for ", suggested, ". ", asTyped] : ["Did you mean ", suggested, "?"]),
     result.relaxed && ["Nothing has all that you asked for, so these are the closest. ", link("Search strictly", { as_typed: "1" })],
     result.malformed && ["The brackets and operators do not fit together, so they were read as words."],
+    result.unknown_syntax && [`“${result.unknown_syntax}” was read as plain words. Tips has the syntax that works here.`],
     place.text.length > longest_text && [`Only the first ${grouped(longest_text)} characters of your draft were compared.`],
     result.partial && ["Part of the catalogue did not answer, so some articles may be missing."],
     ...result.unmatched_interests.map((interest) => [`Nothing unread matches your interest “${interest}”.`]),
