@@ -501,10 +501,10 @@ class Recommender:
             user: The reader.
 
         Returns:
-            Those that they stated, or else those that their next list will be ranked by.
+            Those that they stated, or else the learned ones of their next list. An unknown reader has the defaults.
         """
         weighting = self._weighting(self._profile(user))
-        return AUVector(**(weighting.wanted if weighting.source == "stated" else weighting.weights))
+        return AUVector(**(weighting.weights if weighting.source == "learned" else weighting.wanted))
 
     def profile(self, user: UserId) -> ReaderSummary:
         """Describe a reader. One who is not known has the defaults.

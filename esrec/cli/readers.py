@@ -45,7 +45,7 @@ def add(settings: Settings, names: tuple[str, ...], user: str | None, **event: A
     try:
         recommender.article(names[-1])
     except (UnknownArticle, MissingIndex):
-        say(f"Recorded. '{settings.index}' lacks this article: it counts once it is indexed.")
+        say(f"Recorded. No article in '{settings.index}' has this id or DOI, so it counts only once one does.")
     else:
         say("Recorded.")
 

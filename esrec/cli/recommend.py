@@ -123,6 +123,8 @@ def _print_hits(result: Result, format: Format, explain: bool) -> None:
         print_file(write_articles((hit.article for hit in result.hits), format))
         for note in result.notes:
             say(note, err=True)
+        if result.total and len(result) < result.total:
+            say(f"The file holds {len(result):,} of the {result.total:,} found. For more, raise -k and -t.", err=True)
 
 
 @click.command()

@@ -155,8 +155,11 @@ class Cleaner:
 
     @property
     def unused(self) -> list[str]:
-        used = set(self._fed.values())
-        return [key for key in self._seen if key not in used and key and key != "@key"]
+        """Return the columns that gave no field, apart from those that seem to hold nothing."""
+        sampled = {key for row in self._sample for key in row}
+        empty = sampled - {key for row in self._sample for key, value in row.items() if value not in (None, "")}
+        left_out = {*self._fed.values(), *empty, "", "@key"}
+        return [key for key in self._seen if key not in left_out]
 
     def clean(self, raw: Mapping[str, Any]) -> tuple[Article, list[str]]:
         """Return the article, and remarks on the values left out. Raise InvalidRequest if the row is no article."""

@@ -34,6 +34,7 @@ UNRELATED = 0.1  # of the closeness within groups, below which two groups are se
 LEAST_CLOSENESS = 0.05
 QUERY_WORDS, LEAST_QUERY_WORDS = 40, 12
 LABEL_WORDS, LABEL_TITLES = 10, 3
+NO_LABEL = frozenset(("use", "used", "uses", "using", "based", "paper", "new"))  # they help to find, but name no topic
 
 
 class Examples(NamedTuple):
@@ -192,7 +193,7 @@ class TrainingSet:
 
     def _label(self, words: dict[str, float], rows: NDArray[np.intp]) -> tuple[str, ...]:
         """Choose the words that people are shown. Chinese terms are fragments, so it shows keywords, or else titles."""
-        main = list(words)[:LABEL_WORDS]
+        main = [word for word in words if word not in NO_LABEL][:LABEL_WORDS]
         if sum(map(is_unspaced, main)) <= len(main) / 2:
             return tuple(word for word in main if not is_unspaced(word) and not word.isdigit())
         details = [self._examples.details[row] for row in rows]

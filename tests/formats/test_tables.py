@@ -208,3 +208,8 @@ def test_a_file_that_cannot_be_read_says_why(read, content, options, message):
 
 def test_an_accent_after_a_megabyte_of_ascii(articles):
     assert articles("title\n" + "Ferries of the north and the south\n" * 32_000 + "Café\n")[-1] == {"title": "Café"}
+
+
+def test_an_empty_column_is_not_reported_as_unused(saved):
+    file = ArticleFile(saved("Title,Author Keywords,Shelf\nKelp,,B2\n"))
+    assert len(list(file)) == 1 and file.unused == ["Shelf"]

@@ -44,6 +44,13 @@ def test_table_json_and_export_formats_agree(cli, fresh):
         assert all(title in cli(*asked, *options).stdout for title in titles)
 
 
+def test_the_export_of_a_search_says_when_it_is_only_a_part(cli, fresh):
+    total = fresh.search("coral").total
+    assert f"holds 10 of the {total} found" in cli("search", "coral", "--format", "ris").stderr
+    whole = cli("search", "coral", "--format", "ris", "-k", total)
+    assert whole.stdout.count("ER  - ") == total and "holds" not in whole.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

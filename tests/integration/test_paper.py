@@ -111,3 +111,8 @@ def test_weights_are_an_auvector_or_the_papers_four_numbers(fresh):
 def test_a_bad_auvector_names_the_cause(make, message):
     with pytest.raises(InvalidRequest, match=message):
         make()
+
+
+def test_an_unknown_reader_has_the_papers_weights(fresh):
+    weights = Recommender(config=fresh.settings, method="paper").auvector("nobody")
+    assert dict(weights) == pytest.approx(dict(AUVector(0.5, 0.1, 0.025, 0.375)))

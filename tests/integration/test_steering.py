@@ -61,6 +61,13 @@ def test_an_interests_only_match_comes_before_the_leading_articles(fresh, intere
     assert result[0].reasons == [f"Matches your interest “{interest}”"]
 
 
+def test_a_word_that_names_no_topic_is_in_no_label(empty):
+    empty.index({"id": n, "title": f"Using kelp, based on paper {n}x"} for n in range(3))
+    empty.record("ann", "0")
+    [topic] = empty.profile("ann").topics
+    assert "kelp" in topic.words and {"using", "based", "paper"}.isdisjoint(topic.words)
+
+
 def test_a_left_out_word_binds_its_own_interest(fresh):
     fresh.set_profile("ann", interests=["baroque opera -soprano"])
     found = fresh.recommend(user="ann", k=3).hits
