@@ -33,7 +33,7 @@ class Keys:
     def __init__(self, settings: Settings) -> None:
         self._secret = _checked(settings.secret.get_secret_value()) if settings.secret else None
         root = self._secret or _local_key(settings.home or default_home())
-        self._token_key = hmac.digest(root, f"token {settings.index}".encode(), "sha256")
+        self._token_key = _signing_key(hmac.digest(root, f"token {settings.index}".encode(), "sha256"))
         self._visitor_key = hmac.digest(root, f"visitor {settings.index}".encode(), "sha256")
         self._feeds = AESSIV(hmac.digest(root, f"feed {settings.index}".encode(), "sha512"))
         self._receipts = AESSIV(hmac.digest(root, f"receipt {settings.index}".encode(), "sha512"))
@@ -90,6 +90,11 @@ def _checked(secret: str) -> bytes:
             "Make one with `openssl rand -hex 32`."
         )
     return secret.encode()
+
+
+def _signing_key(secret: bytes) -> jwt.PyJWK:
+    """Wrap the secret as a JSON Web Key, because PyJWT has deprecated bare bytes."""
+    return jwt.PyJWK({"kty": "oct", "k": urlsafe_b64encode(secret).decode()}, "HS256")
 
 
 def _local_key(home: Path) -> bytes:
