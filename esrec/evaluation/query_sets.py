@@ -19,7 +19,6 @@ from esrec.types.report import Progress
 from esrec.types.request import MAX_TEXT
 from esrec.types.text import fold
 
-MOST_SEARCHES = 500
 MOST_FROM_CITATIONS = 300
 LATER_ARTICLES = 2000
 LEAST_ANSWERS = 3  # of a request made from references
@@ -99,4 +98,4 @@ def _searches(run: EvaluationRun, lists: Sequence[JudgedQuery]) -> list[JudgedQu
         if word := max(own, key=lambda word: (min(own[word], 2), digest(profile.user, word)), default=None):
             answers = {id: gain for id, gain in gains.items() if word in words.get(id, ())}
             searches.append(JudgedQuery(reader, {"query": word, "exclude": profile.history.articles}, answers))
-    return searches[:MOST_SEARCHES]
+    return searches
