@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ LEAST_REQUESTS = 50  # of any other scenario
 LEAST_WEIGHT = 0.01  # so that no criterion is switched off, and a new reader's list has something to go by
 LEAST_SIMILARITY = 0.2  # wherever something was asked for
 SIGNIFICANT = 0.05
-V_CHOICES = (0.5, 0.75, 1.0)
+V_CHOICES = (1.0, 0.75, 0.5)  # the weights are fitted to a weighted sum, which is the first
 GAIN_CHOICES = (0.1, 0.3)
 
 
@@ -135,12 +134,23 @@ def _fit(weigher: Weigher, scenario: str, cases: Sequence[_Judged], old: Tuned) 
         weights["similarity"] = max(weights["similarity"], LEAST_SIMILARITY)
     offsets = [case.reader.profile.learned.weights for case, _ in cases]
     usual = {name: float(np.mean([offset.get(name, 0) for offset in offsets])) for name in weights}
-    choices = []
-    for v, gain in product(V_CHOICES, GAIN_CHOICES if scenario == "reader" else [old.gain]):
+
+    def with_fit(v: float, gain: float) -> Tuned:
         # The average reader's offset is added back when serving, so it comes off here.
         centred = {name: _not_off(weight - gain * usual[name]) for name, weight in weights.items()}
-        choices.append(replace(old, gain=gain).with_fit(scenario, Fit(centred, v)))
-    return max(choices, key=lambda tuned: _ndcg(weigher, cases, tuned).mean())
+        return replace(old, gain=gain).with_fit(scenario, Fit(centred, v))
+
+    gain = old.gain
+    if scenario == "reader":
+        gain = max(GAIN_CHOICES, key=lambda gain: _ndcg(weigher, cases, with_fit(V_CHOICES[0], gain)).mean())
+    choices = [with_fit(v, gain) for v in V_CHOICES]
+    return choices[proven_best([_ndcg(weigher, cases, choice) for choice in choices])]
+
+
+def proven_best(scores: Sequence[Floats]) -> int:
+    """Return which choice scores best on the same requests. The first stays unless it is beaten by more than chance."""
+    best = int(np.mean(scores, axis=1).argmax())
+    return best if best and paired_p(scores[best], scores[0]) < SIGNIFICANT else 0
 
 
 def _not_off(weight: float) -> float:

@@ -9,6 +9,7 @@ import pytest
 from esrec import Event
 from esrec.evaluation.metrics import estimate, paired_p, score
 from esrec.evaluation.splits import hold_out, points_in_time
+from esrec.evaluation.tuning import proven_best
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -24,6 +25,14 @@ def test_metrics_agree_with_ir_measures(seed):
 def test_the_papers_ndcg_does_not_discount_the_second_hit():
     assert score(["x", "a"], {"a": 1}, 10).ndcg_paper == 1
     assert score(["x", "y", "a"], {"a": 1}, 10).ndcg_paper == pytest.approx(1 / math.log2(3))
+
+
+def test_tuning_leaves_its_first_choice_for_a_real_gain_but_not_for_noise():
+    first = np.random.default_rng(1).random(400)
+    lucky = first + np.tile([0.102, -0.1], 200)
+    assert lucky.mean() > first.mean()
+    assert proven_best([first, lucky, first - 0.02]) == 0
+    assert proven_best([first, lucky, first + 0.02]) == 2
 
 
 def test_intervals_and_the_paired_test():
