@@ -134,9 +134,22 @@ def test_an_isbn_that_was_saved_as_a_number(articles, isbn):
     assert articles(f'Title,ISBN\nKelp,"{isbn}"\n')[0]["identifiers"] == ["isbn:9780262033848"]
 
 
-def test_an_isbn_that_a_spreadsheet_has_rounded_is_reported_and_not_kept(read):
-    [article], [problem] = read("Title,ISBN\nKelp,9.78026E+12\n")
-    assert "identifiers" not in article and "has lost digits" in problem.message
+@pytest.mark.parametrize(
+    ("column", "value", "cause"),
+    [
+        ("ISBN", "9.78026E+12", "has lost digits"),
+        ("PMID", "about 31978945", "is not a PMID"),
+        ("PMCID", "NIHMS1502", "is not a PMCID"),
+    ],
+)
+def test_a_spoiled_identifier_is_reported_and_not_kept(read, column, value, cause):
+    [article], [problem] = read(f"Title,{column}\nKelp,{value}\n")
+    assert "identifiers" not in article and cause in problem.message
+
+
+def test_a_blank_pmid_and_an_issn_among_isbns_are_no_problem(read):
+    [article], problems = read("Title,PMID,ISBN\nKelp,n/a,1077-2626\n")
+    assert "identifiers" not in article and not problems
 
 
 def test_dimensions_addresses(articles):

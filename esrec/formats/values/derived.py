@@ -90,7 +90,10 @@ def _from_identifier(scheme: str, value: Any, notation: Notation, article: Artic
         value = str(read_number(value, notation, whole=True))
         if scheme == "isbn" and len(value) in (8, 9):  # it has lost its leading zeros
             value = value.zfill(10)
-    return {"identifiers": read_identifiers(value, notation, scheme)}
+    identifiers = read_identifiers(value, notation, scheme)
+    if not identifiers and scheme != "isbn":  # most formats keep a journal's ISSN in the field for ISBNs
+        raise Unreadable(f"is not a {scheme.upper()}")
+    return {"identifiers": identifiers}
 
 
 def _from_parallel(field: str, value: Any, notation: Notation, article: Article) -> Article:
